@@ -1,0 +1,5 @@
+import sys
+
+from xrlgen.cli import main
+
+sys.exit(main())

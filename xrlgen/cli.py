@@ -1,0 +1,125 @@
+"""The command line. Nothing is written unless every input is valid."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from xrlgen import stubs, xrls
+from xrlgen.lexer import tokenize
+from xrlgen.model import InputError, Unit
+from xrlgen.parser import parse
+from xrlgen.preprocess import CONFIG_HEADER, preprocess
+from xrlgen.reserved import KEYWORDS
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _argument_parser().parse_args(argv)
+    outputs: dict[Path, str] = {}
+    inputs: list[str] = []
+    failed = False
+    for path in dict.fromkeys(options.files):
+        try:
+            unit, files = _read(path, options)
+            inputs += files
+            for output, text in _render(path, unit, options).items():
+                if outputs.setdefault(output, text) != text:
+                    raise InputError.at(str(path), f"another input also makes {output}")
+        except (InputError, OSError) as error:
+            _report(error, path)
+            failed = True
+    if failed:
+        return 1
+    if options.depfile:
+        outputs[options.depfile] = f"{_make_words(outputs)}: {_make_words(inputs)}\n"
+    for output, text in outputs.items():
+        try:
+            _write(output, text)
+        except OSError as error:
+            _report(error, output)
+            return 1
+    return 0
+
+
+def _argument_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="xrlgen",
+        description="Generate typed C++ clients and target bases from XRL interface files.",
+        epilog="NAME.xif becomes NAME_xif.hh, and NAME.tgt becomes NAME_tgt.hh. The exit status is"
+        " 0 on success, 1 if a file is invalid or cannot be read or written, and 2 for bad usage.",
+    )
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", type=Path, help="a .xif or .tgt file")
+    add("-I", dest="include_dirs", metavar="DIR", action="append", default=[],
+        help="search DIR for #include files")  # fmt: skip
+    add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], type=_define,
+        help="define a preprocessor macro, such as HAVE_IPV6")  # fmt: skip
+    add("-o", dest="output_dir", metavar="DIR", type=Path, default=Path(),
+        help="write into DIR (default: the working folder)")  # fmt: skip
+    add("--xrls", action="store_true", help="also write NAME.xrls for each NAME.tgt")
+    add("--namespace", metavar="NS", type=_namespace, help="put the stubs in this C++ namespace")
+    add("--depfile", metavar="FILE", type=Path, help="list the files read, as a Make rule")
+    return parser
+
+
+def _define(text: str) -> str:
+    if not re.match(r"[A-Za-z_]\w*($|[=(])", text):
+        raise argparse.ArgumentTypeError(f"expected NAME or NAME=VALUE, found {text!r}")
+    return text
+
+
+def _namespace(text: str) -> str:
+    for part in text.split("::"):
+        if not re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) or part in KEYWORDS:
+            raise argparse.ArgumentTypeError(f"expected a name such as my::stubs, found {text!r}")
+    return text
+
+
+def _read(path: Path, options: argparse.Namespace) -> tuple[Unit, Sequence[str]]:
+    kind = path.suffix.lower()
+    if kind not in (".xif", ".tgt"):
+        raise InputError.at(str(path), "expected a name that ends in .xif or .tgt")
+    source = preprocess(path, options.include_dirs, options.defines)
+    if source.config_missing:
+        _warn(path, f"<{CONFIG_HEADER}> was not found and counts as empty; use -I DIR or -D NAME")
+    unit = parse(tokenize(source.text, str(path)))
+    if kind == ".tgt" and not unit.targets:
+        _warn(path, "no target is declared")
+    elif not unit.interfaces:
+        _warn(path, "no interface is declared")
+    return unit, source.files
+
+
+def _render(path: Path, unit: Unit, options: argparse.Namespace) -> dict[Path, str]:
+    kind = path.suffix.lower().lstrip(".")
+    texts = {f"{path.stem}_{kind}.hh": stubs.header(unit, path.name, options.namespace)}
+    if options.xrls and kind == "tgt":
+        texts[f"{path.stem}.xrls"] = xrls.listing(unit)
+    return {options.output_dir / name: text for name, text in texts.items()}
+
+
+def _make_words(paths: Iterable[Path | str]) -> str:
+    absolute = dict.fromkeys(map(os.path.abspath, paths))
+    return " ".join(re.sub(r"([ #])", r"\\\1", path).replace("$", "$$") for path in absolute)
+
+
+def _write(path: Path, text: str) -> None:
+    """Replaces the file in one step, so that a parallel build never sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="surrogateescape")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _warn(path: Path, problem: str) -> None:
+    print(f"{path}: warning: {problem}", file=sys.stderr)
+
+
+def _report(error: InputError | OSError, path: Path) -> None:
+    text = f"{path}: error: {error.strerror}" if isinstance(error, OSError) else str(error)
+    print(text, file=sys.stderr)
