@@ -1,0 +1,30 @@
+"""Builds libxipc. `scons -h` lists the targets and options; the rules are in site_scons/."""
+
+import os
+
+from SCons.Script import Default, EnsurePythonVersion, EnsureSConsVersion, SConscript, SetOption
+from xipc_build import generated, products, testing
+from xipc_build.environment import make_environment
+
+EnsurePythonVersion(3, 10)
+EnsureSConsVersion(4, 0)
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
+
+env = make_environment()
+
+xrlgen = generated.xrlgen_program(env)
+headers = generated.headers(env)
+libraries = products.libraries(env)
+programs = xrlgen + products.programs(env)
+plugins = products.plugins(env)
+database = env.CompilationDatabase(env["BUILD"].File("compile_commands.json"))
+env.Alias("compile_commands", database)
+everything = headers + libraries + programs + plugins + database
+
+suites = testing.suites(env)
+testing.check(env, suites, everything + testing.helpers(env))
+
+if os.path.exists("bench/SConscript"):
+    SConscript("bench/SConscript", exports={"env": env, "xipc_program": products.xipc_program})
+
+Default(env.Alias("all", testing.fuzzers(env) if env["variant"] == "fuzz" else everything))

@@ -1,0 +1,104 @@
+"""The library, the programs and the example plugin."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from SCons.Script import Literal
+
+from xipc_build import VERSION, Env, Node, Nodes
+
+LAYERS = ("wire", "engine", "io", "transports", "router")
+
+# Each program's sources. It is built if the first pattern matches something.
+_PROGRAMS = {
+    "xorp_finder": ["finder/main*.cc"],
+    "test_xrl_sender": ["libxipc/tests/pair/sender*.cc", "libxipc/tests/pair/receiver.cc"],
+    "test_xrl_receiver": ["libxipc/tests/pair/receiver_main*.cc", "libxipc/tests/pair/receiver.cc"],
+    "call_xrl": ["tools/call_xrl/*.cc", "tools/common/*.cc"],
+    "xrl": ["tools/xrl/*.cc", "tools/common/*.cc"],
+    "route_feed": ["examples/route_feed/*.cc"],
+    "hello": ["examples/hello/*.cc"],
+}
+
+
+def find(env: Env, *patterns: str, without: Sequence[str] = ()) -> Nodes:
+    """The files that match, from the top folder, less those with a name in `without`."""
+    return [
+        source
+        for pattern in patterns
+        for source in env.Glob(f"#{pattern}")
+        if not any(fnmatch(source.name, name) for name in without)
+    ]
+
+
+def objects(env: Env, sources: Nodes, **overrides: Any) -> Nodes:
+    """Compiles each source once, however many programs use it. Other nodes pass through."""
+    nodes = []
+    for source in env.arg2nodes(sources, env.fs.File):
+        if source.suffix not in (".c", ".cc", ".cpp", ".c++"):
+            nodes.append(source)
+            continue
+        inside_build = source.is_under(env["BUILD"]) and not source.srcnode().exists()
+        path = source.get_path(env["BUILD"]) if inside_build else source.srcnode().path
+        target = env["BUILD"].File(f"obj/{Path(path).with_suffix('.o')}")
+        nodes += [target] if target.has_builder() else env.Object(target, source, **overrides)
+    return nodes
+
+
+def libraries(env: Env) -> Nodes:
+    sources = find(env, *(f"libxipc/{layer}/*.cc" for layer in LAYERS))
+    sources += find(env, "finder/*.cc", without=["main*.cc"])
+    env.Replace(SHARED_LIBRARY=[], STATIC_LIBRARY=[])
+    if not sources:
+        return []
+    members = objects(env, sources)
+    target = f"{env['BUILD'].abspath}/lib/libxipc"
+    env["STATIC_LIBRARY"] = env.StaticLibrary(target, members)
+    env["SHARED_LIBRARY"] = env.SharedLibrary(
+        target,
+        members,
+        SHLIBVERSION=VERSION,
+        SHLINKFLAGS=[*env["SHLINKFLAGS"], "-Wl,-Bsymbolic-functions"],
+    )
+    nodes: Nodes = [*env["SHARED_LIBRARY"], *env["STATIC_LIBRARY"]]
+    env.Alias("lib", nodes)
+    return nodes
+
+
+def link(env: Env, target: Node, members: Nodes, **overrides: Any) -> Nodes:
+    """Links a program that finds the shared library in ../lib, wherever the tree is."""
+    settings = {"RPATH": [Literal("\\$$ORIGIN/../lib")], **overrides}
+    settings["LIBS"] = [*overrides.get("LIBS", []), *env["SHARED_LIBRARY"], *env["LIBS"]]
+    program: Nodes = env.Program(target, members, **settings)
+    return program
+
+
+def xipc_program(env: Env, name: str, sources: Nodes, **overrides: Any) -> Nodes:
+    """Builds bin/NAME against the library. LIBS adds libraries; other overrides replace."""
+    members = objects(env, env.Flatten(sources), **overrides)
+    program = link(env, env["BUILD"].File(f"bin/{name}"), members, **overrides)
+    env.Alias(name, program)
+    return program
+
+
+def programs(env: Env) -> Nodes:
+    nodes = []
+    for name, patterns in _PROGRAMS.items():
+        if find(env, patterns[0]):
+            nodes += xipc_program(env, name, find(env, *patterns))
+    return nodes
+
+
+def plugin(env: Env, folder: str, source: Node) -> Nodes:
+    target = env["BUILD"].File(f"{folder}/{Path(source.name).stem}.so")
+    module: Nodes = env.LoadableModule(target, objects(env, [source]), LDMODULEPREFIX="", LIBS=[])
+    return module
+
+
+def plugins(env: Env) -> Nodes:
+    sources = find(env, "examples/seqpacket/seqpacket.c")
+    nodes = [node for source in sources for node in plugin(env, "lib/xipc/plugins", source)]
+    env.Alias("plugins", nodes)
+    return nodes

@@ -1,0 +1,115 @@
+"""The test suites, their helper programs, the fuzzers, and `scons check`."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from SCons.Action import Action
+from SCons.Errors import UserError
+
+from xipc_build import Env, Nodes
+from xipc_build.products import LAYERS, find, link, objects, plugin
+
+_SUITES = {
+    **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults")},
+    **{name: f"{name}/tests" for name in ("finder", "tools", "examples")},
+}
+_PYTHON_SUITE = "python"
+
+# Program code that a suite tests directly, and the files of it that only a program can use.
+_CODE_UNDER_TEST = {
+    "tools": ["tools/call_xrl/*.cc", "tools/xrl/*.cc", "tools/common/*.cc"],
+    "examples": ["examples/route_feed/*.cc"],
+}
+_ENTRY_POINTS = ("main.cc", "options.cc")
+
+
+def _test_objects(env: Env, *patterns: str) -> Nodes:
+    """Unoptimised, since tests take far longer to optimise than to run."""
+    keep = env["variant"] != "release"
+    return objects(env, find(env, *patterns), OPTIMISATION=env["OPTIMISATION"] if keep else ["-O0"])
+
+
+def suites(env: Env) -> dict[str, Nodes]:
+    found = {}
+    for name, folder in _SUITES.items():
+        if not find(env, f"{folder}/*.cc"):
+            continue
+        members = _test_objects(env, f"{folder}/*.cc", "libxipc/tests/support/*.cc")
+        members += objects(env, find(env, *_CODE_UNDER_TEST.get(name, []), without=_ENTRY_POINTS))
+        target = env["BUILD"].File(f"tests/{name}_tests")
+        found[name] = link(
+            env, target, members, LIBS=["gmock", "gtest_main", "gtest", "rapidcheck"]
+        )
+        env.Alias(target.name, found[name])
+    return found
+
+
+def helpers(env: Env) -> Nodes:
+    """Programs and plugins that tests start or load."""
+    nodes = []
+    for source in find(env, "libxipc/tests/programs/*.cc", "examples/tests/programs/*.cc"):
+        target = env["BUILD"].File(f"tests/{Path(source.name).stem}")
+        program = link(env, target, _test_objects(env, source.path))
+        env.Alias(target.name, program)
+        nodes += program
+    for source in find(env, "libxipc/tests/plugins/*.c"):
+        nodes += plugin(env, "tests/plugins", source)
+    return nodes
+
+
+def fuzzers(env: Env) -> Nodes:
+    """Linked against archives, so that each holds only the code that it can reach."""
+    sources = find(env, "tools/call_xrl/*.cc", "tools/common/*.cc", without=_ENTRY_POINTS)
+    archives = list(env["STATIC_LIBRARY"])
+    if sources:
+        archives[:0] = env.StaticLibrary(env["BUILD"].File("obj/libtools.a"), objects(env, sources))
+    nodes = []
+    for source in find(env, "fuzz/*_fuzzer.cc"):
+        target = env["BUILD"].File(f"bin/{Path(source.name).stem}")
+        nodes += env.Program(
+            target,
+            objects(env, [source]),
+            LIBS=[*archives, *env["LIBS"]],
+            LINKFLAGS=[*env["LINKFLAGS"], "-fsanitize=fuzzer"],
+        )
+        env.Alias(target.name, target)
+    env.Alias("fuzzers", nodes)
+    return nodes
+
+
+def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
+    """Suites run one at a time and after the build, so that none competes for the CPU."""
+    commands = {name: [nodes[0].abspath, "--gtest_brief=1"] for name, nodes in binaries.items()}
+    has_pytest = importlib.util.find_spec("pytest") is not None
+    commands[_PYTHON_SUITE] = [sys.executable if has_pytest else "python3", "-m", "pytest", "-q"]
+    chosen = env["suites"].split(",") if env["suites"] else list(commands)
+    if unknown := [name for name in chosen if name not in commands]:
+        raise UserError(f"unknown suite {', '.join(unknown)}; the suites are {', '.join(commands)}")
+
+    def run_suites(target: Nodes, source: Nodes, env: Env) -> int:
+        failed = [name for name in chosen if not _passes(env, name, commands[name])]
+        print(f"FAILED: {', '.join(failed)}" if failed else f"Passed: {', '.join(chosen)}")
+        return 1 if failed else 0
+
+    built = env.Alias("tests", [needed, *(binaries.get(name, []) for name in chosen)])
+    env.AlwaysBuild(env.Alias("check", built, Action(run_suites, None)))
+
+
+def _passes(env: Env, name: str, command: list[str]) -> bool:
+    top = env.Dir("#").abspath
+    variables = {
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+        **os.environ,
+        "XIPC_SOURCE_DIR": top,
+        "XIPC_BUILD_DIR": env["BUILD"].abspath,
+    }
+    print(f"== {name}", flush=True)
+    start = time.monotonic()
+    status = subprocess.run(command, cwd=top, env=variables, check=False).returncode
+    verdict = f"FAILED with status {status}" if status else "passed"
+    print(f"== {name} {verdict} in {time.monotonic() - start:.1f} s", flush=True)
+    return status == 0
