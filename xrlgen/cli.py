@@ -84,7 +84,7 @@ def _read(path: Path, options: argparse.Namespace) -> tuple[Unit, Sequence[str]]
     source = preprocess(path, options.include_dirs, options.defines)
     if source.config_missing:
         _warn(path, f"<{CONFIG_HEADER}> was not found and counts as empty; use -I DIR or -D NAME")
-    unit = parse(tokenize(source.text, str(path)))
+    unit = parse(tokenize(source, str(path)))
     if kind == ".tgt" and not unit.targets:
         _warn(path, "no target is declared")
     elif not unit.interfaces:

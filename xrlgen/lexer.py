@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xrlgen.model import Location
-from xrlgen.preprocess import LINE_MARKER, marker_file
+from xrlgen.preprocess import LINE_MARKER, Preprocessed, marker_file
 
 _TOKEN = re.compile(
     rf"(?P<marker>{LINE_MARKER})\n?"
     r"|(?P<block>/\*(?s:.*?)\*/)"
     r"|(?P<remark>//.*)"
-    r"|(?P<blank>\n|[ \t\r\f\v\\]+)"
-    r"|(?P<word>[A-Za-z0-9_](?:[A-Za-z0-9_.]|-(?!>))*)"
+    r"|(?P<blank>\n|[^\S\n]+|\\(?!\w))"
+    r"|(?P<word>\w(?:[\w.]|-(?!>))*)"
     r"|(?P<sign>->|.)",
     re.MULTILINE,
 )
@@ -30,11 +30,11 @@ class Token:
         return repr(self.text) if self.text else "the end of the file"
 
 
-def tokenize(text: str, file: str) -> Iterator[Token]:
+def tokenize(source: Preprocessed, file: str) -> Iterator[Token]:
     line = 1
     last = Location(file, line)
     doc: tuple[str, ...] = ()
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(source.text):
         piece = match[0]
         if match["marker"]:
             if marker_file(match) != file:
@@ -48,7 +48,7 @@ def tokenize(text: str, file: str) -> Iterator[Token]:
         elif piece.startswith(("/**<", "///<")):
             pass  # Describes what came before it.
         elif piece.startswith("/**"):
-            doc = _block_lines(piece)
+            doc = _block_lines(piece.replace("\n\n", "\n") if file in source.crlf_files else piece)
         elif piece.startswith("///"):
             doc += (piece.lstrip("/").removeprefix(" "),)
         line += piece.count("\n")

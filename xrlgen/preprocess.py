@@ -20,6 +20,8 @@ class Preprocessed:
     text: str
     files: tuple[str, ...]
     """The input and all that it included."""
+    crlf_files: frozenset[str]
+    """Inside the comments of these, cpp has turned each line end into two."""
     config_missing: bool
 
 
@@ -39,7 +41,8 @@ def preprocess(path: Path, include_dirs: Sequence[str], defines: Sequence[str]) 
         text = _run([*command, _operand(str(path))], path)
     named = dict.fromkeys(map(marker_file, re.finditer(LINE_MARKER, text, re.MULTILINE)))
     files = tuple(name for name in named if os.path.isfile(name))
-    return Preprocessed(text, files, config_missing=str(empty_config) in named)
+    crlf_files = frozenset(name for name in files if b"\r\n" in Path(name).read_bytes())
+    return Preprocessed(text, files, crlf_files, config_missing=str(empty_config) in named)
 
 
 def _operand(path: str) -> str:
@@ -61,7 +64,9 @@ def _run(command: Sequence[str], path: Path) -> str:
     if result.returncode != 0:
         report = result.stderr.decode(errors="replace").strip()
         raise InputError(report or f"{path}: error: cpp ended with status {result.returncode}")
-    return "\n".join(map(_decode, result.stdout.split(b"\n")))
+    text = "\n".join(map(_decode, result.stdout.split(b"\n")))
+    # cpp spells out the non-ASCII letters of a word. An error should show what the user typed.
+    return re.sub(r"(?<!\\)\\U(000[0-9a-f]{5})", lambda match: chr(int(match[1], 16)), text)
 
 
 def _decode(line: bytes) -> str:
