@@ -3,7 +3,7 @@
 import os
 
 from SCons.Script import Default, EnsurePythonVersion, EnsureSConsVersion, SConscript, SetOption
-from xipc_build import generated, products, testing
+from xipc_build import dist, generated, install, products, testing
 from xipc_build.environment import make_environment
 
 EnsurePythonVersion(3, 10)
@@ -23,6 +23,9 @@ everything = headers + libraries + programs + plugins + database
 
 suites = testing.suites(env)
 testing.check(env, suites, everything + testing.helpers(env))
+
+install.declare(env, programs, plugins, suites.get("transports", []))
+dist.declare(env)
 
 if os.path.exists("bench/SConscript"):
     SConscript("bench/SConscript", exports={"env": env, "xipc_program": products.xipc_program})

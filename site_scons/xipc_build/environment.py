@@ -30,6 +30,7 @@ Targets:
   check     build everything and run the tests
   tests     build the tests without running them
   install   install under DESTDIR and prefix
+  man       the man pages
   dist      make a source tarball
   bench     the benchmark's peers
   fuzzers   the libFuzzer programs (variant=fuzz)
@@ -78,7 +79,7 @@ def _variables() -> Env:
         ("builddir", "where to build (default: build, or build/VARIANT)", ""),
         ("prefix", "where the installed tree will live", "/usr/local"),
         ("DESTDIR", "a staging folder to install under", os.environ.get("DESTDIR", "")),
-        ("suites", "what check runs, such as wire,router,python (default: all)", ""),
+        ("suites", "what check runs, such as wire,python or gtest (default: all)", ""),
     )
     return variables
 
@@ -95,7 +96,7 @@ def _choose_folders(env: Env) -> None:
 def _choose_flags(env: Env) -> None:
     optimisation, instrumentation = _VARIANTS[env["variant"]]
     env.Replace(
-        SANITIZED=bool(instrumentation),
+        INSTRUMENTATION=instrumentation,
         OPTIMISATION=optimisation,
         CFLAGS=["-std=c11"],
         CXXFLAGS=["-std=c++20", *shlex.split(env["cxxflags"])],

@@ -30,7 +30,7 @@ def written_by(env: Env, target: Node, sources: Nodes, make: Callable[[Nodes], b
 
 
 def text_file(env: Env, target: Node, text: str) -> Nodes:
-    return written_by(env, target, [env.Value(text)], lambda source: source[0].read().encode())
+    return written_by(env, target, [env.Value(text)], lambda _sources: text.encode())
 
 
 def xrlgen_program(env: Env) -> Nodes:
@@ -63,7 +63,7 @@ def headers(env: Env) -> Nodes:
     for name in FINDER_HEADERS:
         # Lets the build tree spell these as an installed tree does.
         forward = f'#pragma once\n#include "finder/{name}"\n'
-        if env.File(f"#finder/{name}").exists():
+        if Path("finder", name).exists():
             nodes += text_file(env, env["GENERATED"].File(f"libxipc/finder/{name}"), forward)
     env.Alias("headers", nodes)
     return nodes

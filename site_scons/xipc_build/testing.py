@@ -2,13 +2,16 @@
 
 import importlib.util
 import os
+import shlex
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import SCons.SConsign
 from SCons.Action import Action
 from SCons.Errors import UserError
+from SCons.Script import ARGLIST
 
 from xipc_build import Env, Nodes
 from xipc_build.products import LAYERS, find, link, objects, plugin
@@ -87,10 +90,14 @@ def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
     has_pytest = importlib.util.find_spec("pytest") is not None
     commands[_PYTHON_SUITE] = [sys.executable if has_pytest else "python3", "-m", "pytest", "-q"]
     chosen = env["suites"].split(",") if env["suites"] else list(commands)
+    if chosen == ["gtest"]:
+        chosen = list(binaries)
     if unknown := [name for name in chosen if name not in commands]:
         raise UserError(f"unknown suite {', '.join(unknown)}; the suites are {', '.join(commands)}")
 
     def run_suites(target: Nodes, source: Nodes, env: Env) -> int:
+        # The package test reuses this build, so the record of it must be on disk already.
+        SCons.SConsign.write()
         failed = [name for name in chosen if not _passes(env, name, commands[name])]
         print(f"FAILED: {', '.join(failed)}" if failed else f"Passed: {', '.join(chosen)}")
         return 1 if failed else 0
@@ -106,6 +113,7 @@ def _passes(env: Env, name: str, command: list[str]) -> bool:
         **os.environ,
         "XIPC_SOURCE_DIR": top,
         "XIPC_BUILD_DIR": env["BUILD"].abspath,
+        "XIPC_BUILD_OPTIONS": shlex.join(f"{name}={value}" for name, value in ARGLIST),
     }
     print(f"== {name}", flush=True)
     start = time.monotonic()

@@ -1,0 +1,114 @@
+"""`scons install`. Nothing installed names the prefix, so the tree works wherever it is moved."""
+
+import os
+import re
+from pathlib import Path
+
+from SCons.Script import COMMAND_LINE_TARGETS
+
+from xipc_build import VERSION, Env, Node, Nodes
+from xipc_build.environment import has_header
+from xipc_build.generated import FINDER_HEADERS, text_file, written_by
+from xipc_build.manual import man_page
+from xipc_build.products import LAYERS, find
+
+# An example to read, with a name too common for a bin folder.
+_NOT_INSTALLED = ("hello",)
+_PRIVATE_PREFIXES = ("fmt/", "CLI/", "xrl/", "finder/")
+
+
+def declare(env: Env, programs: Nodes, plugins: Nodes, transport_suite: Nodes) -> None:
+    programs = [program for program in programs if program.name not in _NOT_INSTALLED]
+    pages = [page for program in programs for page in _man_page(env, program)]
+    env.Alias("man", pages)
+    # Otherwise a prefix inside the source folder would be filled by `scons .` too.
+    if "install" not in COMMAND_LINE_TARGETS:
+        return
+
+    prefix = os.path.abspath(os.path.expanduser(env["prefix"]))
+    root = env.Dir(os.path.expanduser(env["DESTDIR"]) + prefix)
+    contents = {
+        "bin": programs,
+        "lib": env["STATIC_LIBRARY"],
+        "lib/xipc/plugins": plugins,
+        "lib/pkgconfig": _from_templates(env, "packaging/xipc.pc.in"),
+        "lib/cmake/xipc": _from_templates(env, "packaging/*.cmake.in")
+        + find(env, "packaging/*.cmake"),
+        "share/man/man1": pages,
+        "share/xipc/xif": find(env, "xrl/*.xif"),
+        "share/xipc/scons": find(env, "site_scons/site_tools/xrlgen.py"),
+        "share/doc/xipc": find(env, "README.md", "LICENSE*"),
+        "share/doc/xipc/docs": find(env, "docs/*.md"),
+        **_headers(env),
+    }
+    nodes = [env.Install(root.Dir(folder), files) for folder, files in contents.items()]
+    nodes += env.InstallVersionedLib(root.Dir("lib"), env["SHARED_LIBRARY"])
+    for completion in find(env, "tools/xrl/xrl.bash"):
+        nodes += env.InstallAs(root.File("share/bash-completion/completions/xrl"), completion)
+    if all(has_header(env, header) for header in ("gmock/gmock.h", "rapidcheck.h")):
+        for suite in transport_suite:
+            nodes += env.InstallAs(root.File("bin/xipc_transport_suite"), suite)
+    else:
+        print("xipc_transport_suite is left out: it needs scripts/install_deps.sh test")
+    env.Alias("install", nodes)
+
+
+def _man_page(env: Env, program: Node) -> Nodes:
+    def render(source: Nodes) -> bytes:
+        return man_page(source[0].abspath).encode()
+
+    sources = [program, env.File("#site_scons/xipc_build/manual.py")]
+    return written_by(env, env["BUILD"].File(f"man/{program.name}.1"), sources, render)
+
+
+def _headers(env: Env) -> dict[str, Nodes]:
+    folders = ["libxipc", *(f"libxipc/{layer}" for layer in LAYERS)]
+    private = _private_headers([path for folder in folders for path in Path(folder).glob("*.hh")])
+    headers = {
+        f"include/{folder}": [
+            header
+            for header in find(env, f"{folder}/*.hh", f"{folder}/*.h")
+            if header.path not in private
+        ]
+        for folder in folders
+    }
+    headers["include/libxipc"].append(env["GENERATED"].File("libxipc/version.hh"))
+    headers["include/libxipc/finder"] = find(env, *(f"finder/{name}" for name in FINDER_HEADERS))
+    return headers
+
+
+def _private_headers(headers: list[Path]) -> set[str]:
+    """Those that need, even indirectly, something that a user of the library does not have."""
+    includes = {
+        str(path): re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', path.read_text("utf-8"), re.M)
+        for path in headers
+    }
+    private: set[str] = set()
+    while found := {
+        header
+        for header in includes.keys() - private
+        if any(name in private or name.startswith(_PRIVATE_PREFIXES) for name in includes[header])
+    }:
+        private |= found
+    return private
+
+
+def _from_templates(env: Env, pattern: str) -> Nodes:
+    # Asio is compiled into the user's program too, so it needs the library's Boost and defines.
+    compile_flags = [f"-D{name}" for name in env["PUBLIC_DEFINES"]] + env["INSTRUMENTATION"]
+    link_flags = [f"-l{name}" for name in env["PUBLIC_LIBS"]] + env["INSTRUMENTATION"]
+    boost = env["BOOST_INCLUDE"]
+    values = {
+        "VERSION": VERSION,
+        "MAJOR_VERSION": VERSION.partition(".")[0],
+        "BOOST_INCLUDE": boost,
+        "BOOST_FLAG": f"-isystem {boost}" if boost else "",
+        "COMPILE_FLAGS": " ".join(compile_flags),
+        "LINK_FLAGS": " ".join(link_flags),
+        "RPATH_FLAG": "" if env["prefix"].rstrip("/") == "/usr" else "-Wl,-rpath,${libdir}",
+    }
+    nodes = []
+    for template in find(env, pattern):
+        text = re.sub(r"@(\w+)@", lambda match: values[match[1]], template.get_text_contents())
+        nodes += text_file(env, env["GENERATED"].File(template.path.removesuffix(".in")), text)
+    return nodes
