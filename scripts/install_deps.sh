@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing, and nothing else. Silent when all are there.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/build/venv
+python_tools=(ruff==0.17.8 mypy==2.5.0)
+
+declare -A packages=(
+  [build]="g++ cpp scons python3 libfmt-dev libcli11-dev"
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest cmake make pkg-config git
+    iproute2 util-linux procps strace ministat"
+  [bench]="ministat util-linux"
+  [plots]="gnuplot-nox"
+  [peers]="libzmq3-dev capnproto libcapnp-dev libgrpc++-dev libprotobuf-dev protobuf-compiler
+    protobuf-compiler-grpc pkg-config"
+  [io_uring]="liburing-dev"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck python3-venv"
+  [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
+)
+
+usage() {
+  cat <<EOF
+Usage: scripts/install_deps.sh [--check] [GROUP...]
+
+Names the packages that are missing and installs them with apt, through sudo if needed.
+With --check it only names them, and exits 1 if there are any.
+
+Groups (default: build test bench):
+  build      the library and the programs
+  test       scons check
+  bench      scripts/bench_ipc.sh
+  plots      the benchmark's pictures
+  peers      ZeroMQ, Cap'n Proto and gRPC, for the benchmark to compare with
+  io_uring   scons io_uring=1
+  lint       scripts/lint.sh; ruff and mypy go into build/venv
+  sanitize   Clang with its sanitizers and libFuzzer
+  all        every group
+EOF
+}
+
+say() { echo "install_deps: $*" >&2; }
+
+wanted() { [[ " ${groups[*]} " == *" $1 "* ]]; }
+
+installed() {
+  # Any gnuplot will do, and the flavours conflict.
+  [[ $1 == gnuplot-nox ]] && command -v gnuplot >/dev/null && return
+  [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+has_recent_boost() {
+  printf '#include <boost/version.hpp>\n#if BOOST_VERSION < 108100\n#error\n#endif\n' |
+    cpp -x c++ >/dev/null 2>&1
+}
+
+missing_packages() {
+  local group package
+  for group in "${groups[@]}"; do
+    for package in ${packages[$group]}; do
+      installed "$package" || echo "$package"
+    done
+  done
+  if wanted build && ! has_recent_boost; then
+    # Debian 12's default Boost is too old; later releases have dropped the numbered package.
+    if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+      echo libboost1.81-dev
+    else
+      echo libboost-dev
+    fi
+  fi
+}
+
+install_packages() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { say "as root, run: apt-get install $*"; exit 1; }
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update >&2 || say "could not refresh the package lists; trying the old ones"
+  # Never remove a package of the user's unasked, as a second Boost would.
+  if ! "${apt[@]}" install -y --no-remove --no-install-recommends "$@" >&2; then
+    say "apt could not add these by itself. To choose what it may change, run: apt-get install $*"
+    exit 1
+  fi
+}
+
+python_tools_ready() {
+  [[ $(cat "$venv/pinned" 2>/dev/null) == "${python_tools[*]}" ]] &&
+    "$venv/bin/mypy" --version >/dev/null 2>&1
+}
+
+install_python_tools() {
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}" >&2
+  echo "${python_tools[*]}" >"$venv/pinned"
+}
+
+check_only=false
+groups=()
+for argument in "$@"; do
+  case $argument in
+    -h | --help) usage; exit ;;
+    --check) check_only=true ;;
+    all) groups+=("${!packages[@]}") ;;
+    *)
+      [[ $argument && ${packages[$argument]:-} ]] || { say "unknown group '$argument'"; usage >&2; exit 2; }
+      groups+=("$argument")
+      ;;
+  esac
+done
+((${#groups[@]})) || groups=(build test bench)
+
+status=0
+if command -v dpkg-query >/dev/null; then
+  mapfile -t missing < <(missing_packages | sort -u)
+  if ((${#missing[@]})); then
+    say "missing: ${missing[*]}"
+    if $check_only; then status=1; else install_packages "${missing[@]}"; fi
+  fi
+else
+  say "this system has no dpkg, so nothing is checked; docs/building.md lists what is needed"
+fi
+
+if wanted lint && ! python_tools_ready; then
+  say "missing from build/venv: ${python_tools[*]}"
+  if $check_only; then status=1; else install_python_tools; fi
+fi
+exit "$status"

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Runs every formatter and linter, and reports all that they find before it fails.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/build/venv/bin
+
+usage() {
+  cat <<EOF
+Usage: scripts/lint.sh [--fix] [--no-tidy] [FILE|FOLDER...]
+
+Checks the files given, or the whole tree, with clang-format, clang-tidy, shellcheck, ruff
+and mypy.
+
+  --fix       reformat the files, and apply ruff's safe fixes
+  --no-tidy   skip clang-tidy, which takes nearly all of the time
+EOF
+}
+
+fix=false
+tidy=true
+paths=()
+for argument in "$@"; do
+  case $argument in
+    -h | --help) usage; exit ;;
+    --fix) fix=true ;;
+    --no-tidy) tidy=false ;;
+    -*) echo "lint: unknown option $argument" >&2; usage >&2; exit 2 ;;
+    *) paths+=("$(realpath -e --relative-to="$root" -- "$argument")") ;;
+  esac
+done
+cd "$root"
+scripts/install_deps.sh build test lint
+
+cxx=() units=() shell=() python=() typed=()
+while IFS= read -r -d '' file; do
+  file=${file#./}
+  case $file in
+    *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
+    # These need headers that only the optional peers' compilers make.
+    bench/peers/*.cc) ;;
+    # A header is checked through the files that include it.
+    *.cc | *.c) units+=("$file") ;;
+    *.sh | *.bash | .ci/run) shell+=("$file") ;;
+    *.py | SConstruct | */SConscript) python+=("$file") ;;&
+    tests/* | */tests/*) ;;
+    *.py) typed+=("$file") ;;
+  esac
+done < <(find "${paths[@]:-.}" \( -path ./build -o -name .git \) -prune -o -type f -print0 | sort -z)
+
+failed=()
+
+# lint NAME FILES COMMAND...: runs the command on the files in the array named FILES, if any.
+lint() {
+  local name=$1
+  local -n files=$2
+  shift 2
+  ((${#files[@]})) || return 0
+  echo "== $name: ${#files[@]} files"
+  "$@" "${files[@]}" || failed+=("$name")
+}
+
+clang_tidy() {
+  scons -s headers compile_commands || return
+  # Each report is held back until it is whole, so that parallel ones do not interleave.
+  # shellcheck disable=SC2016
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c \
+    'report=$(clang-tidy-19 --quiet -p build "$0" 2>&1) || { echo "$report"; exit 1; }'
+}
+
+if $fix; then
+  lint clang-format cxx clang-format-19 -i
+  lint "ruff check" python "$tools/ruff" check --quiet --fix
+  lint "ruff format" python "$tools/ruff" format --quiet
+else
+  lint clang-format cxx clang-format-19 --dry-run --Werror
+  lint "ruff check" python "$tools/ruff" check --quiet
+  lint "ruff format" python "$tools/ruff" format --quiet --diff
+fi
+lint shellcheck shell shellcheck --external-sources
+lint mypy typed "$tools/mypy" --no-error-summary
+if $tidy; then lint clang-tidy units clang_tidy; fi
+
+if ((${#failed[@]})); then
+  printf 'FAILED: %s\n' "${failed[@]}"
+  exit 1
+fi
+echo "No findings."
