@@ -32,7 +32,7 @@ Targets:
   install   install under DESTDIR and prefix
   man       the man pages
   dist      make a source tarball
-  bench     the benchmark's peers
+  bench     the benchmark's programs; peers adds the libraries that it compares with
   fuzzers   the libFuzzer programs (variant=fuzz)
   NAME      one program or suite, such as xorp_finder or wire_tests; lib is the library
 
