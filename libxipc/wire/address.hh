@@ -1,0 +1,133 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "libxipc/wire/bytes.hh"
+#include "libxipc/wire/result.hh"
+
+namespace xipc {
+
+/// An address in network byte order. Use it as Ipv4, Ipv6 or Mac.
+template <std::size_t Size>
+class Address {
+ public:
+  using Octets = std::array<std::uint8_t, Size>;
+  static constexpr unsigned bits = Size * 8;
+
+  constexpr Address() = default;
+  constexpr explicit Address(const Octets& octets) : octets_(octets) {}
+
+  static Result<Address> parse(std::string_view text);
+  [[nodiscard]] std::string to_string() const;
+  [[nodiscard]] constexpr const Octets& octets() const { return octets_; }
+
+  /// From host byte order: 0x7f000001 is 127.0.0.1.
+  static Address from_integer(std::uint32_t value)
+    requires(Size == 4)
+  {
+    Address address;
+    store_big_endian(address.octets_.data(), value);
+    return address;
+  }
+
+  [[nodiscard]] std::uint32_t to_integer() const
+    requires(Size == 4)
+  {
+    return load_big_endian<std::uint32_t>(octets_.data());
+  }
+
+  /// Keeps the first `length` bits.
+  [[nodiscard]] constexpr Address masked(unsigned length) const {
+    Address kept = *this;
+    for (std::uint8_t& octet : kept.octets_) {
+      const unsigned here = std::min(length, 8U);
+      octet &= static_cast<std::uint8_t>(0xff00U >> here);
+      length -= here;
+    }
+    return kept;
+  }
+
+  friend constexpr auto operator<=>(const Address&, const Address&) = default;
+
+ private:
+  Octets octets_{};
+};
+
+using Ipv4 = Address<4>;
+using Ipv6 = Address<16>;
+using Mac = Address<6>;
+
+/// A network. Its host bits are always zero.
+template <typename A>
+class Prefix {
+ public:
+  constexpr Prefix() = default;
+
+  /// Masks host bits off. Throws std::out_of_range if `length` exceeds the address.
+  constexpr Prefix(const A& address, unsigned length)
+      : address_(address.masked(length)), length_(static_cast<std::uint8_t>(length)) {
+    if (length > A::bits) throw std::out_of_range("the prefix is longer than its address");
+  }
+
+  static Result<Prefix> parse(std::string_view text);
+  [[nodiscard]] std::string to_string() const;
+
+  [[nodiscard]] constexpr const A& address() const { return address_; }
+  [[nodiscard]] constexpr unsigned length() const { return length_; }
+  [[nodiscard]] constexpr bool contains(const A& address) const {
+    return address.masked(length_) == address_;
+  }
+
+  friend constexpr auto operator<=>(const Prefix&, const Prefix&) = default;
+
+ private:
+  A address_;
+  std::uint8_t length_ = 0;
+};
+
+using Ipv4Net = Prefix<Ipv4>;
+using Ipv6Net = Prefix<Ipv6>;
+
+template <std::size_t Size>
+std::ostream& operator<<(std::ostream& out, const Address<Size>& address) {
+  return out << address.to_string();
+}
+
+template <typename A>
+std::ostream& operator<<(std::ostream& out, const Prefix<A>& prefix) {
+  return out << prefix.to_string();
+}
+
+/// A MAC address as text, which is how it travels, with no allocation.
+class MacText {
+ public:
+  explicit MacText(const Mac& mac);
+  [[nodiscard]] std::string_view view() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 18> text_{};
+  std::size_t size_ = 0;
+};
+
+}  // namespace xipc
+
+template <std::size_t Size>
+struct std::hash<xipc::Address<Size>> {
+  std::size_t operator()(const xipc::Address<Size>& address) const noexcept {
+    return std::hash<std::string_view>{}(xipc::text_of(address.octets()));
+  }
+};
+
+template <typename A>
+struct std::hash<xipc::Prefix<A>> {
+  std::size_t operator()(const xipc::Prefix<A>& prefix) const noexcept {
+    return std::hash<A>{}(prefix.address()) + prefix.length();
+  }
+};

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "libxipc/wire/atom.hh"
+
+namespace xipc {
+
+/// Atoms that write themselves straight into the buffer they leave from. It borrows its source.
+struct ArgsWriter {
+  std::uint32_t count = 0;
+  std::size_t size = 0;
+  const void* source = nullptr;
+  void (*store)(const void* source, std::uint8_t* out, std::size_t size) = nullptr;
+
+  /// `out` must have room for `size` bytes.
+  void write_to(std::uint8_t* out) const {
+    if (size != 0) store(source, out, size);
+  }
+
+  static ArgsWriter of(const ArgsView& args) {
+    return {args.size(), args.bytes().size(), args.bytes().data(),
+            [](const void* atoms, std::uint8_t* out, std::size_t size) {
+              std::memcpy(out, atoms, size);
+            }};
+  }
+};
+
+/// Owned atoms whose names and types are chosen at run time: arguments, or the members of a list.
+class Args {
+ public:
+  Args() = default;
+  explicit Args(const ArgsView& view) : Args(ArgsWriter::of(view)) {}
+  explicit Args(const ArgsWriter& writer) : atoms_(writer.size), count_(writer.count) {
+    writer.write_to(atoms_.data());
+  }
+
+  /// Appends an atom. List members have an empty name. Throws std::invalid_argument for a name
+  /// that the wire cannot carry.
+  template <AtomValue T>
+  Args& add(std::string_view name, const T& value) {
+    Codec<T>::write(append(name, Codec<T>::type, Codec<T>::size(value)), value);
+    return *this;
+  }
+  Args& add(std::string_view name, const char* text) { return add(name, std::string_view(text)); }
+  Args& add(const AtomView& atom);
+
+  [[nodiscard]] ArgsView view() const { return {atoms_, count_}; }
+  operator ArgsView() const { return view(); }
+
+  [[nodiscard]] std::uint32_t size() const { return count_; }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] ArgsView::Iterator begin() const { return view().begin(); }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+  template <AtomValue T>
+  Result<T> get(std::string_view name) const {
+    return view().get<T>(name);
+  }
+
+  friend bool operator==(const Args&, const Args&) = default;
+
+ private:
+  /// Returns where the value goes.
+  std::uint8_t* append(std::string_view name, AtomType type, std::size_t value_size);
+
+  std::vector<std::uint8_t> atoms_;
+  std::uint32_t count_ = 0;
+};
+
+template <>
+struct Codec<Args> : Codec<ArgsView> {
+  static bool read(Reader& in, Args& value) {
+    ArgsView view;
+    if (!Codec<ArgsView>::read(in, view)) return false;
+    value = Args(view);
+    return true;
+  }
+};
+
+}  // namespace xipc

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <optional>
+#include <string_view>
+
+#include "libxipc/wire/codec.hh"
+#include "libxipc/wire/result.hh"
+
+namespace xipc {
+
+/// One checked atom, borrowed from the bytes that hold it.
+struct AtomView {
+  AtomType type = AtomType::none;
+  std::string_view name{};
+  /// The value as it travels. Empty for an atom that has none.
+  Bytes value{};
+
+  [[nodiscard]] bool has_value() const { return !value.empty(); }
+
+  /// The value, if it is a T.
+  template <AtomValue T>
+  [[nodiscard]] std::optional<T> get() const {
+    T decoded{};
+    Reader in = Reader::over(value, ~0U);
+    if (type != Codec<T>::type || !Codec<T>::read(in, decoded)) return std::nullopt;
+    return decoded;
+  }
+};
+
+/// Atoms as a peer sent them, not checked yet.
+struct PackedArgs {
+  std::uint32_t count = 0;
+  Reader atoms{};
+};
+
+/// Checked atoms, borrowed: the arguments of a call, or the members of a list of any type.
+class ArgsView {
+ public:
+  class Iterator {
+   public:
+    using value_type = AtomView;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(Bytes atoms) : rest_(Reader::over(atoms, ~0U)) { ++*this; }
+
+    const AtomView& operator*() const { return atom_; }
+    const AtomView* operator->() const { return &atom_; }
+    Iterator& operator++();
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return atom_.type == AtomType::none; }
+
+   private:
+    Reader rest_;
+    AtomView atom_;
+  };
+
+  ArgsView() = default;
+
+  /// Fails with 101 and the cause unless `packed` is exactly its count of well-formed atoms.
+  static Result<ArgsView> check(const PackedArgs& packed);
+
+  [[nodiscard]] std::uint32_t size() const { return count_; }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] Iterator begin() const { return Iterator(atoms_); }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+  [[nodiscard]] std::optional<AtomView> find(std::string_view name) const;
+
+  /// The value of the atom with this name. Fails with 101 if it is missing or is not a T.
+  template <AtomValue T>
+  Result<T> get(std::string_view name) const {
+    if (const auto atom = find(name)) {
+      if (auto value = atom->get<T>()) return std::move(*value);
+    }
+    return not_found(name, Codec<T>::type);
+  }
+
+  [[nodiscard]] Bytes bytes() const { return atoms_; }
+  [[nodiscard]] PackedArgs packed() const { return {count_, Reader::over(atoms_, ~0U)}; }
+
+ private:
+  friend class Args;
+  friend struct Codec<ArgsView>;
+
+  ArgsView(Bytes atoms, std::uint32_t count) : atoms_(atoms), count_(count) {}
+  [[nodiscard]] Error not_found(std::string_view name, AtomType wanted) const;
+
+  Bytes atoms_;
+  std::uint32_t count_ = 0;
+};
+
+template <>
+struct Codec<ArgsView> {
+  static constexpr AtomType type = AtomType::list;
+  static std::size_t size(const ArgsView& value) { return 4 + value.bytes().size(); }
+  static std::uint8_t* write(std::uint8_t* out, const ArgsView& value) {
+    return store_bytes(store_big_endian(out, value.size()), value.bytes());
+  }
+  static bool read(Reader& in, ArgsView& value);
+};
+
+/// Whether an atom may have this name: up to 65,535 of `A-Za-z0-9_-`.
+bool is_atom_name(std::string_view name);
+
+}  // namespace xipc

@@ -1,0 +1,144 @@
+#pragma once
+
+// Packs and unpacks the structs that xrlgen writes. Such a struct lists its members in
+// `xrl_fields()`. Atoms that arrive named and in their declared order, as nearly all do, are read
+// by inline code that compares constant labels. Anything else goes to match_fields(), which is
+// compiled once and can say what is wrong.
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "libxipc/wire/args.hh"
+#include "libxipc/wire/list.hh"
+
+namespace xipc {
+
+template <typename Struct, typename T>
+struct Field {
+  using Value = T;
+
+  constexpr Field(std::string_view atom_name, T Struct::* pointer)
+      : name(atom_name), member(pointer) {}
+
+  std::string_view name;
+  T Struct::* member;
+};
+
+/// The arguments of a method that takes none.
+struct NoArgs {
+  static constexpr auto xrl_fields() { return std::tuple{}; }
+};
+
+struct FieldShape {
+  std::string_view name;
+  AtomType type = AtomType::none;
+  /// For a typed list.
+  AtomType member_type = AtomType::none;
+};
+
+/// Finds each field's value by name, or by position if no atom has a name. Fails with a 101 that
+/// names the field and both types.
+Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> fields,
+                          std::span<Bytes> values);
+
+namespace detail {
+
+template <typename Struct>
+inline constexpr std::size_t field_count = std::tuple_size_v<decltype(Struct::xrl_fields())>;
+
+/// One field with its name and codec as constants.
+template <typename Struct, std::size_t Index>
+struct FieldAt {
+  static constexpr auto field = std::get<Index>(Struct::xrl_fields());
+  using ValueCodec = Codec<typename decltype(field)::Value>;
+
+  static constexpr auto label = [] {
+    std::array<std::uint8_t, label_size(field.name)> bytes{
+        atom_tag(ValueCodec::type, true), field.name.size() / 256, field.name.size() % 256};
+    std::copy(field.name.begin(), field.name.end(), bytes.begin() + 3);
+    return bytes;
+  }();
+
+  static constexpr FieldShape shape() {
+    if constexpr (requires { ValueCodec::member_type; }) {
+      return {field.name, ValueCodec::type, ValueCodec::member_type};
+    } else {
+      return {field.name, ValueCodec::type};
+    }
+  }
+
+  static std::size_t size(const Struct& from) {
+    return label.size() + ValueCodec::size(from.*field.member);
+  }
+
+  static std::uint8_t* write(std::uint8_t* out, const Struct& from) {
+    return ValueCodec::write(store_bytes(out, label), from.*field.member);
+  }
+
+  static bool read(Reader& in, Struct& into) {
+    if (in.left() < label.size() || std::memcmp(in.at, label.data(), label.size()) != 0) {
+      return false;
+    }
+    in.at += label.size();
+    return ValueCodec::read(in, into.*field.member);
+  }
+
+  static void read_matched(Bytes value, Struct& into) {
+    Reader in = Reader::over(value, ~0U);
+    ValueCodec::read(in, into.*field.member);
+  }
+};
+
+template <typename Struct, typename = std::make_index_sequence<field_count<Struct>>>
+struct Fields;
+
+template <typename Struct, std::size_t... Index>
+struct Fields<Struct, std::index_sequence<Index...>> {
+  static std::size_t size([[maybe_unused]] const Struct& from) {
+    return (std::size_t{0} + ... + FieldAt<Struct, Index>::size(from));
+  }
+
+  static void store([[maybe_unused]] const void* from, [[maybe_unused]] std::uint8_t* out,
+                    std::size_t /*size*/) {
+    ((out = FieldAt<Struct, Index>::write(out, *static_cast<const Struct*>(from))), ...);
+  }
+
+  static bool read_in_order(const PackedArgs& packed, [[maybe_unused]] Struct& into) {
+    Reader in = packed.atoms;
+    return packed.count == sizeof...(Index) && (FieldAt<Struct, Index>::read(in, into) && ...) &&
+           in.left() == 0;
+  }
+
+  [[gnu::noinline]] static Result<void> read_in_any_order(const PackedArgs& packed,
+                                                          [[maybe_unused]] Struct& into) {
+    static constexpr std::array<FieldShape, sizeof...(Index)> shapes{
+        FieldAt<Struct, Index>::shape()...};
+    std::array<Bytes, sizeof...(Index)> values{};
+    auto matched = match_fields(packed, shapes, values);
+    if (matched) (FieldAt<Struct, Index>::read_matched(values[Index], into), ...);
+    return matched;
+  }
+};
+
+}  // namespace detail
+
+/// The writer borrows `fields`.
+template <typename Struct>
+ArgsWriter pack(const Struct& fields) {
+  using Fields = detail::Fields<Struct>;
+  return {detail::field_count<Struct>, Fields::size(fields), &fields, &Fields::store};
+}
+
+/// Views in `into` borrow from `packed`.
+template <typename Struct>
+Result<void> unpack(const PackedArgs& packed, Struct& into) {
+  if (detail::Fields<Struct>::read_in_order(packed, into)) [[likely]] {
+    return {};
+  }
+  return detail::Fields<Struct>::read_in_any_order(packed, into);
+}
+
+}  // namespace xipc
