@@ -1,0 +1,128 @@
+#pragma once
+
+// All that a transport must provide: a reliable, ordered stream of bytes that never blocks.
+// Framing, pipelining, limits and keepalives are the engine's.
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "libxipc/wire/bytes.hh"
+#include "libxipc/wire/result.hh"
+
+namespace xipc {
+
+/// The outcome of a read or a write. No bytes and no end means "not now".
+struct Transfer {
+  std::size_t bytes = 0;
+  /// Nothing more will ever move in this direction. Comes with no bytes.
+  bool ended = false;
+  /// With `ended`: an errno value, or 0 for an orderly end. EPROTO blames the peer.
+  int error = 0;
+};
+
+/// What the owner of a channel is waiting for.
+struct Interest {
+  bool read = false;
+  bool write = false;
+};
+
+/// How to sleep until a channel may be able to move.
+struct SleepPlan {
+  struct Wait {
+    int descriptor = -1;
+    bool for_writing = false;
+  };
+
+  void wait_readable(int descriptor) { waits.at(count++) = {descriptor, false}; }
+  void wait_writable(int descriptor) { waits.at(count++) = {descriptor, true}; }
+
+  /// At most three descriptors over a channel's life, each open until the channel is destroyed.
+  std::array<Wait, 3> waits{};
+  std::size_t count = 0;
+  /// It can move already, so do not sleep.
+  bool ready = false;
+  /// Nothing will signal progress, so look again in a few milliseconds.
+  bool retry_soon = false;
+};
+
+/// Wakes the owner of a channel or a listener that has no descriptor. Any thread may call it until
+/// that channel or listener is destroyed.
+using Waker = std::function<void()>;
+
+/// Who a local peer was when it connected, as the kernel saw it.
+struct Credentials {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  pid_t pid = 0;
+};
+
+/// One end of a connection. It belongs to one thread, and destroying it closes it. Bytes that were
+/// written before then still reach the peer.
+class Channel {
+ public:
+  Channel() = default;
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  virtual ~Channel() = default;
+
+  /// Advances the connection's set-up. Called, with sleeps between, until it gives true or fails.
+  /// Nothing is read or written before that.
+  virtual Result<bool> establish() { return true; }
+
+  virtual Transfer read(std::span<std::uint8_t> into) = 0;
+  virtual Transfer write(Bytes bytes) = 0;
+
+  /// The peer reads all that was written and then an orderly end. Reading goes on.
+  virtual void shutdown_write() = 0;
+
+  /// Called just before each sleep. The plan must end the sleep if the channel can move as
+  /// `interest` asks, now or later, and should not end it again and again for anything else.
+  virtual SleepPlan prepare_to_sleep(Interest interest) = 0;
+
+  /// Called when a descriptor of a plan became ready, even if the owner was awake by then.
+  virtual void woken() {}
+
+  /// Called once, before anything else.
+  virtual void set_waker(const Waker& /*waker*/) {}
+
+  /// Whether the peer is known to have closed both directions. Asked rarely, by an owner that is
+  /// not reading.
+  virtual bool peer_gone() = 0;
+
+  [[nodiscard]] virtual std::optional<Credentials> credentials() const { return std::nullopt; }
+
+  /// The peer's address, for a family that has one worth showing.
+  [[nodiscard]] virtual std::string peer_address() const { return {}; }
+
+  /// The fewest frames that are worth a write of their own while both ends poll. Zero if a write
+  /// costs a system call.
+  [[nodiscard]] virtual std::size_t cheap_batch() const { return 0; }
+};
+
+/// Accepts channels. Destroying it removes its endpoint.
+class Listener {
+ public:
+  Listener() = default;
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  virtual ~Listener() = default;
+
+  /// What callers dial. It holds none of `/?,+%` and no blank.
+  [[nodiscard]] virtual std::string address() const = 0;
+
+  /// Null if nobody is waiting. After a failure, accepting pauses and is tried again.
+  virtual Result<std::unique_ptr<Channel>> accept() = 0;
+
+  /// Readable while somebody is waiting; or -1, and the waker is called on each arrival.
+  [[nodiscard]] virtual int descriptor() const = 0;
+  virtual void set_waker(const Waker& /*waker*/) {}
+};
+
+}  // namespace xipc

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace xipc {
+
+template <typename Signature>
+class UniqueFunction;
+
+/// A move-only std::function that holds up to 48 bytes without allocating. It stands in for
+/// C++23's std::move_only_function.
+template <typename R, typename... Params>
+class UniqueFunction<R(Params...)> {
+ public:
+  static constexpr std::size_t inline_size = 48;
+
+  UniqueFunction() noexcept = default;
+
+  template <typename F>
+    requires(!std::is_same_v<std::decay_t<F>, UniqueFunction> &&
+             std::is_invocable_r_v<R, std::decay_t<F>&, Params...>)
+  UniqueFunction(F&& function) {
+    using Stored = std::decay_t<F>;
+    if constexpr (sizeof(Stored) <= inline_size && alignof(Stored) <= alignof(void*) &&
+                  std::is_nothrow_move_constructible_v<Stored>) {
+      emplace(std::forward<F>(function));
+    } else {
+      emplace([boxed = std::make_unique<Stored>(std::forward<F>(function))](Params... params) -> R {
+        return (*boxed)(std::forward<Params>(params)...);
+      });
+    }
+  }
+
+  UniqueFunction(UniqueFunction&& other) noexcept { take(other); }
+  UniqueFunction& operator=(UniqueFunction&& other) noexcept {
+    if (this != &other) {
+      destroy();
+      take(other);
+    }
+    return *this;
+  }
+  UniqueFunction(const UniqueFunction&) = delete;
+  UniqueFunction& operator=(const UniqueFunction&) = delete;
+  ~UniqueFunction() { destroy(); }
+
+  explicit operator bool() const noexcept { return invoke_ != nullptr; }
+  R operator()(Params... params) { return invoke_(&storage_, std::forward<Params>(params)...); }
+
+ private:
+  template <typename F>
+  void emplace(F&& function) {
+    using Stored = std::decay_t<F>;
+    ::new (static_cast<void*>(&storage_)) Stored(std::forward<F>(function));
+    invoke_ = [](void* stored, Params&&... params) -> R {
+      return (*std::launder(static_cast<Stored*>(stored)))(std::forward<Params>(params)...);
+    };
+    if constexpr (!std::is_trivially_copyable_v<Stored>) {
+      relocate_ = [](void* from, void* to) noexcept {
+        auto* stored = std::launder(static_cast<Stored*>(from));
+        if (to != nullptr) ::new (to) Stored(std::move(*stored));
+        std::destroy_at(stored);
+      };
+    }
+  }
+
+  void take(UniqueFunction& other) noexcept {
+    invoke_ = std::exchange(other.invoke_, nullptr);
+    relocate_ = std::exchange(other.relocate_, nullptr);
+    if (relocate_ != nullptr) {
+      relocate_(&other.storage_, &storage_);
+    } else {
+      storage_ = other.storage_;
+    }
+  }
+
+  void destroy() noexcept {
+    if (relocate_ != nullptr) relocate_(&storage_, nullptr);
+  }
+
+  alignas(void*) std::array<std::byte, inline_size> storage_{};
+  R (*invoke_)(void*, Params&&...) = nullptr;
+  /// Moves, or with no destination only destroys. Null when copying the bytes will do.
+  void (*relocate_)(void* from, void* to) noexcept = nullptr;
+};
+
+}  // namespace xipc

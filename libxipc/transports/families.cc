@@ -1,0 +1,83 @@
+#include "libxipc/transports/families.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/unix_stream.hh"
+#include "libxipc/wire/letter_case.hh"
+#include "libxipc/wire/split.hh"
+
+namespace xipc {
+namespace {
+
+struct BuiltIn {
+  std::string_view letter;
+  /// What people call it, which for TCP is not its name on the wire.
+  std::string_view word;
+  std::shared_ptr<const Family> (*make)();
+};
+
+constexpr std::array built_ins{
+    BuiltIn{"x", "unix", make_unix_family},
+    BuiltIn{"t", "tcp", make_tcp_family},
+};
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
+  std::string valid;
+  for (const BuiltIn& built_in : built_ins) {
+    valid += fmt::format("{} ({}), ", built_in.letter, built_in.word);
+  }
+  return bad_args(
+      fmt::format("XORP_PF names the unknown family {}: use {}a plugin, or a list "
+                  "such as x,t ({})",
+                  excerpt(name), valid, why_no_plugin));
+}
+
+}  // namespace
+
+Result<Families> Families::select(std::string_view selection, const List& extra,
+                                  [[maybe_unused]] std::string_view plugin_path) {
+  Families families;
+  for (const BuiltIn& built_in : built_ins) families.known_.push_back(built_in.make());
+  for (const auto& family : extra) {
+    if (families.find(family->name())) {
+      return bad_args(fmt::format("there are two families named {}", family->name()));
+    }
+    families.known_.push_back(family);
+  }
+
+  List& selected = families.selected_;
+  while (!selection.empty()) {
+    const std::string name = lower_case(trimmed(take_until(selection, ',')));
+    if (name.empty()) continue;
+    auto family = families.find(name);
+    for (std::size_t i = 0; i < built_ins.size(); ++i) {
+      if (name == built_ins[i].letter || name == built_ins[i].word) family = families.known_[i];
+    }
+    if (!family) return unknown_family(name, "there is no such plugin");
+    if (std::ranges::find(selected, family) == selected.end()) selected.push_back(family);
+  }
+
+  const auto others = std::ranges::stable_partition(
+      selected, [](const auto& family) { return is_xorp_family(family->name()); });
+  if (others.size() == selected.size()) selected.insert(selected.begin(), families.find("unix"));
+  return families;
+}
+
+std::shared_ptr<const Family> Families::find(std::string_view name) const {
+  const auto found = std::ranges::find(known_, name, &Family::name);
+  return found == known_.end() ? nullptr : *found;
+}
+
+bool is_xorp_family(std::string_view name) { return name == "unix" || name == "stcp"; }
+
+}  // namespace xipc

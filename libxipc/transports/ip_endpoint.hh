@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libxipc/transports/socket_channel.hh"
+
+namespace xipc {
+
+/// A numeric IPv4 or IPv6 address and a port.
+struct IpEndpoint {
+  std::string host{};
+  std::uint16_t port = 0;
+
+  /// Splits `host`, `host:port`, `:port`, `[v6]:port` or a bare IPv6 address. What is left out is
+  /// taken from `defaults`. The host is not checked.
+  static Result<IpEndpoint> split(std::string_view text, const IpEndpoint& defaults);
+
+  static IpEndpoint of(const SocketAddress& address);
+
+  /// Fails unless the host is numeric, so it never waits for a name server.
+  [[nodiscard]] Result<SocketAddress> to_socket_address() const;
+
+  /// `host:port`, with an IPv6 host in brackets.
+  [[nodiscard]] std::string to_string() const;
+
+  [[nodiscard]] bool is_loopback() const;
+
+  friend bool operator==(const IpEndpoint&, const IpEndpoint&) = default;
+};
+
+/// The numeric address of a host name, IPv4 if it has one. It blocks, so it is for start-up only.
+Result<std::string> look_up_host(const std::string& name);
+
+/// The address of ours from which `peer` would be reached. Nothing is sent.
+Result<std::string> local_address_toward(const IpEndpoint& peer);
+
+/// The numeric addresses of this machine's interfaces.
+std::vector<std::string> own_addresses();
+
+}  // namespace xipc

@@ -1,0 +1,81 @@
+#include "libxipc/transports/socket_channel.hh"
+
+#include <poll.h>
+
+namespace xipc {
+
+Result<Descriptor> open_stream_socket(int address_family) {
+  Descriptor socket(::socket(address_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!socket) return system_failure("cannot open a socket", errno);
+  return socket;
+}
+
+Result<Descriptor> accept_socket(const Descriptor& listener, SocketAddress* peer) {
+  Descriptor socket(::accept4(listener.get(), peer != nullptr ? peer->get() : nullptr,
+                              peer != nullptr ? &peer->size : nullptr,
+                              SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (!socket && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+    return system_failure("cannot accept", errno);
+  }
+  return socket;
+}
+
+SocketChannel::SocketChannel(Descriptor socket, std::string peer_address)
+    : socket_(std::move(socket)), peer_address_(std::move(peer_address)) {}
+
+SocketChannel::SocketChannel(Descriptor socket, const SocketAddress& peer, std::string peer_address)
+    : socket_(std::move(socket)),
+      peer_address_(std::move(peer_address)),
+      connecting_to_(std::make_unique<SocketAddress>(peer)) {}
+
+Result<bool> SocketChannel::establish() {
+  if (!connecting_to_) return true;
+  // Asking again is how a connect in progress reports its outcome.
+  const int error =
+      ::connect(socket_.get(), connecting_to_->get(), connecting_to_->size) == 0 ? 0 : errno;
+  // A UNIX socket's EAGAIN is a full backlog. Nothing is in progress, though it polls as writable.
+  backlog_full_ = error == EAGAIN;
+  if (backlog_full_ || error == EINPROGRESS || error == EALREADY || error == EINTR) return false;
+  if (error != 0 && error != EISCONN) {
+    return system_failure("cannot connect to " + peer_address_, error);
+  }
+  connecting_to_.reset();
+  return true;
+}
+
+Transfer SocketChannel::read(std::span<std::uint8_t> into) {
+  return transfer_of(::recv(socket_.get(), into.data(), into.size(), 0));
+}
+
+Transfer SocketChannel::write(Bytes bytes) {
+  return transfer_of(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
+}
+
+void SocketChannel::shutdown_write() { ::shutdown(socket_.get(), SHUT_WR); }
+
+SleepPlan SocketChannel::prepare_to_sleep(Interest interest) {
+  if (backlog_full_) return {.retry_soon = true};
+  if (connecting_to_) interest = {.write = true};
+  SleepPlan plan;
+  if (interest.read) plan.wait_readable(socket_.get());
+  if (interest.write) plan.wait_writable(socket_.get());
+  return plan;
+}
+
+bool SocketChannel::peer_gone() {
+  // With no events asked for, poll reports only a hang-up or an error.
+  pollfd state{.fd = socket_.get(), .events = 0, .revents = 0};
+  return ::poll(&state, 1, 0) > 0;
+}
+
+std::optional<Credentials> SocketChannel::credentials() const {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  if (::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+      peer.uid == static_cast<uid_t>(-1)) {
+    return std::nullopt;
+  }
+  return Credentials{.uid = peer.uid, .gid = peer.gid, .pid = peer.pid};
+}
+
+}  // namespace xipc

@@ -1,0 +1,178 @@
+#include "libxipc/transports/socket_file.hh"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <grp.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "libxipc/transports/random.hh"
+#include "libxipc/wire/number.hh"
+#include "libxipc/wire/split.hh"
+
+namespace xipc {
+namespace {
+
+constexpr std::size_t longest_path = sizeof(sockaddr_un::sun_path) - 1;
+constexpr std::size_t random_digits = 8;
+
+Result<SocketAddress> address_of(const std::string& path) {
+  if (path.empty() || path.size() > longest_path || path.find('\0') != std::string::npos) {
+    return transport_failed(fmt::format("the socket path \"{}\" has {} bytes, and 1 to {} fit",
+                                        path, path.size(), longest_path));
+  }
+  SocketAddress address{.size = sizeof(sockaddr_un)};
+  auto* local = reinterpret_cast<sockaddr_un*>(address.get());
+  local->sun_family = AF_UNIX;
+  std::ranges::copy(path, std::begin(local->sun_path));
+  return address;
+}
+
+/// A datagram socket cannot connect to a stream socket. The kernel says "wrong type" if one is
+/// bound there, even if it is stopped or not listening yet, and "refused" if none is. The owner
+/// notices nothing.
+bool is_dead_socket(const std::string& path) {
+  const auto address = address_of(path);
+  const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const auto refused = [&] {
+    return ::connect(probe.get(), address->get(), address->size) != 0 && errno == ECONNREFUSED;
+  };
+  struct stat file{};
+  return address && probe && refused() && ::lstat(path.c_str(), &file) == 0 &&
+         S_ISSOCK(file.st_mode);
+}
+
+/// Whether `rest` is the "<pid>.<random>" that ends a name, and so not part of a longer class.
+bool is_name_ending(std::string_view rest) {
+  return parse_integer<unsigned>(take_until(rest, '.')) && rest.size() == random_digits &&
+         parse_integer<std::uint32_t>(rest, 16);
+}
+
+void sweep(const std::string& folder, const std::string& prefix) {
+  const auto close_listing = [](DIR* listing) { ::closedir(listing); };
+  const std::unique_ptr<DIR, decltype(close_listing)> listing(::opendir(folder.c_str()));
+  if (!listing) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): safe on a stream that no other thread has.
+  while (const dirent* entry = ::readdir(listing.get())) {
+    const std::string_view name = static_cast<const char*>(entry->d_name);
+    if (!name.starts_with(prefix) || !is_name_ending(name.substr(prefix.size()))) continue;
+    const std::string path = fmt::format("{}/{}", folder, name);
+    // bind() makes the file a moment before the socket owns it, and holds the folder's lock until
+    // it does. Making a directory entry that exists waits for that lock and changes nothing.
+    if (is_dead_socket(path) && ::mkdir(path.c_str(), 0) != 0 && is_dead_socket(path)) {
+      ::unlink(path.c_str());
+    }
+  }
+}
+
+void give_to_xorp_group(const std::string& path) {
+  group entry{};
+  group* found = nullptr;
+  std::vector<char> buffer(std::size_t{1} << 16);
+  if (::getgrnam_r("xorp", &entry, buffer.data(), buffer.size(), &found) == 0 && found != nullptr) {
+    // A user outside the group may not do this, and then keeps the socket to its own group.
+    std::ignore = ::lchown(path.c_str(), static_cast<uid_t>(-1), entry.gr_gid);
+  }
+}
+
+Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path) {
+  const auto address = address_of(path);
+  if (!address) return address.error();
+  auto socket = open_stream_socket(AF_UNIX);
+  if (!socket) return socket.error();
+
+  // The file takes the socket's mode less the umask, so it is never more open than this.
+  if (::fchmod(socket->get(), 0600) != 0 ||
+      ::bind(socket->get(), address->get(), address->size) != 0) {
+    return system_failure("cannot make the socket " + path, errno);
+  }
+  auto file = std::make_unique<SocketFile>(std::move(*socket), path);
+  give_to_xorp_group(path);
+  if (::chmod(path.c_str(), 0660) != 0 || ::listen(file->descriptor(), SOMAXCONN) != 0) {
+    return system_failure("cannot listen on " + path, errno);
+  }
+  return file;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& options) {
+  std::string folder = options.runtime_dir;
+  while (folder.ends_with('/')) folder.pop_back();
+  const std::string prefix = fmt::format("xrl.{}.", options.class_name);
+  const std::string path =
+      fmt::format("{}/{}{}.{}", folder, prefix, ::getpid(), random_hex(random_digits));
+
+  const auto unfit = std::ranges::find_if(path, [](char c) {
+    return c <= ' ' || c > '~' || std::string_view(":,+%?").find(c) != std::string_view::npos;
+  });
+  if (unfit != path.end()) {
+    return transport_failed(fmt::format(
+        "an XRL cannot carry the '{}' in the socket path \"{}\": set XIPC_RUNTIME_DIR to another "
+        "folder",
+        *unfit, path));
+  }
+  sweep(folder, prefix);
+  return listen_at(path);
+}
+
+Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& path) {
+  // Two that start together must not both judge the old socket dead, and remove each other's.
+  const std::size_t slash = path.rfind('/');
+  const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+  const Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) return system_failure("cannot open the folder of " + path, errno);
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && is_dead_socket(path)) ::unlink(path.c_str());
+  return listen_at(path);
+}
+
+SocketFile::SocketFile(Descriptor socket, std::string path)
+    : socket_(std::move(socket)), path_(std::move(path)), owner_(::getpid()) {
+  struct stat file{};
+  if (::lstat(path_.c_str(), &file) == 0) inode_ = file.st_ino;
+}
+
+SocketFile::~SocketFile() {
+  // The file may have been replaced by another's, and a forked child does not own its parent's.
+  struct stat file{};
+  if (::getpid() == owner_ && ::lstat(path_.c_str(), &file) == 0 && file.st_ino == inode_) {
+    ::unlink(path_.c_str());
+  }
+}
+
+std::string SocketFile::address() const {
+  std::string address = path_;
+  std::ranges::replace(address, '/', ':');
+  return address;
+}
+
+Result<std::unique_ptr<SocketChannel>> SocketFile::accept() const {
+  auto socket = accept_socket(socket_);
+  if (!socket) return socket.error();
+  return *socket ? std::make_unique<SocketChannel>(std::move(*socket)) : nullptr;
+}
+
+std::string socket_path_of(std::string_view address) {
+  std::string path(address);
+  std::ranges::replace(path, ':', '/');
+  return path;
+}
+
+bool socket_file_exists(std::string_view address) {
+  return ::access(socket_path_of(address).c_str(), F_OK) == 0 || errno != ENOENT;
+}
+
+Result<std::unique_ptr<SocketChannel>> dial_socket_file(const std::string& path) {
+  const auto address = address_of(path);
+  if (!address) return address.error();
+  auto socket = open_stream_socket(AF_UNIX);
+  if (!socket) return socket.error();
+  return std::make_unique<SocketChannel>(std::move(*socket), *address, path);
+}
+
+}  // namespace xipc

@@ -1,0 +1,58 @@
+#pragma once
+
+// UNIX sockets in the file system: naming, permissions, and clearing up after the dead.
+//
+// Whether a socket is alive is asked of the kernel, never guessed from the pid in its name, which
+// may be reused or belong to another namespace.
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "libxipc/transports/family.hh"
+#include "libxipc/transports/socket_channel.hh"
+
+namespace xipc {
+
+/// A listening socket with mode 0660, in group xorp where that exists. It removes its own file.
+class SocketFile {
+ public:
+  /// Listens at `xrl.<class>.<pid>.<random>`, after removing those of the class that are dead.
+  static Result<std::unique_ptr<SocketFile>> create(const ListenOptions& options);
+
+  /// Listens at a well-known path. It replaces a dead socket, and never a live one.
+  static Result<std::unique_ptr<SocketFile>> create_at(const std::string& path);
+
+  SocketFile(Descriptor socket, std::string path);
+  SocketFile(const SocketFile&) = delete;
+  SocketFile& operator=(const SocketFile&) = delete;
+  ~SocketFile();
+
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// The path as XRLs carry it, with `:` for each `/`.
+  [[nodiscard]] std::string address() const;
+
+  /// Null if nobody is waiting.
+  [[nodiscard]] Result<std::unique_ptr<SocketChannel>> accept() const;
+
+ private:
+  Descriptor socket_;
+  std::string path_;
+  ino_t inode_ = 0;
+  pid_t owner_;
+};
+
+/// The inverse of SocketFile::address().
+std::string socket_path_of(std::string_view address);
+
+/// False only if nothing is at that address, as is so for a socket on another host.
+bool socket_file_exists(std::string_view address);
+
+/// The channel's establish() makes the connection.
+Result<std::unique_ptr<SocketChannel>> dial_socket_file(const std::string& path);
+
+}  // namespace xipc

@@ -1,0 +1,113 @@
+#include "libxipc/transports/tcp.hh"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+namespace xipc {
+namespace {
+
+void turn_on(int socket, int level, int option) {
+  const int on = 1;
+  ::setsockopt(socket, level, option, &on, sizeof(on));
+}
+
+/// Accepted sockets inherit these options from their listener.
+Result<Descriptor> open_tcp_socket(const SocketAddress& address) {
+  auto socket = open_stream_socket(address.storage.ss_family);
+  if (socket) {
+    // The engine batches by itself, so Nagle's algorithm could only add delay.
+    turn_on(socket->get(), IPPROTO_TCP, TCP_NODELAY);
+    // On callers too: a socket that connected to itself must not keep a finder from its port.
+    turn_on(socket->get(), SOL_SOCKET, SO_REUSEADDR);
+  }
+  return socket;
+}
+
+IpEndpoint local_endpoint(int socket) {
+  SocketAddress address;
+  ::getsockname(socket, address.get(), &address.size);
+  return IpEndpoint::of(address);
+}
+
+class OutgoingTcpChannel final : public SocketChannel {
+ public:
+  using SocketChannel::SocketChannel;
+
+  /// With nobody listening on a local port, the kernel may pick that very port as the source, and
+  /// the socket then connects to itself.
+  Result<bool> establish() override {
+    auto connected = SocketChannel::establish();
+    if (connected && *connected && local_endpoint(descriptor()).to_string() == peer_address()) {
+      const linger reset{.l_onoff = 1, .l_linger = 0};
+      ::setsockopt(descriptor(), SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+      return system_failure("cannot connect to " + peer_address(), ECONNREFUSED);
+    }
+    return connected;
+  }
+};
+
+class TcpListener final : public Listener {
+ public:
+  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {}
+
+  [[nodiscard]] std::string address() const override {
+    return local_endpoint(socket_.get()).to_string();
+  }
+  [[nodiscard]] int descriptor() const override { return socket_.get(); }
+
+  Result<std::unique_ptr<Channel>> accept() override {
+    SocketAddress peer;
+    auto socket = accept_socket(socket_, &peer);
+    if (!socket) return socket.error();
+    if (!*socket) return {nullptr};
+    return {std::make_unique<SocketChannel>(std::move(*socket), IpEndpoint::of(peer).to_string())};
+  }
+
+ private:
+  Descriptor socket_;
+};
+
+class TcpFamily final : public Family {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "stcp"; }
+  [[nodiscard]] int rank() const override { return 10; }
+
+  [[nodiscard]] Result<std::unique_ptr<Listener>> listen(
+      const ListenOptions& options) const override {
+    return listen_tcp({.host = options.host});
+  }
+
+  [[nodiscard]] Result<std::unique_ptr<Channel>> dial(std::string_view address) const override {
+    const auto endpoint = IpEndpoint::split(address, {});
+    if (!endpoint) return transport_failed(endpoint.error().note);
+    return dial_tcp(*endpoint);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Family> make_tcp_family() { return std::make_shared<TcpFamily>(); }
+
+Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint) {
+  const auto address = endpoint.to_socket_address();
+  if (!address) return address.error();
+  auto socket = open_tcp_socket(*address);
+  if (!socket) return socket.error();
+  if (address->storage.ss_family == AF_INET6) turn_on(socket->get(), IPPROTO_IPV6, IPV6_V6ONLY);
+  if (::bind(socket->get(), address->get(), address->size) != 0 ||
+      ::listen(socket->get(), SOMAXCONN) != 0) {
+    return system_failure("cannot listen on " + endpoint.to_string(), errno);
+  }
+  return {std::make_unique<TcpListener>(std::move(*socket))};
+}
+
+Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint) {
+  const auto address = endpoint.to_socket_address();
+  if (!address) return address.error();
+  auto socket = open_tcp_socket(*address);
+  if (!socket) return socket.error();
+  return {std::make_unique<OutgoingTcpChannel>(std::move(*socket), *address,
+                                               IpEndpoint::of(*address).to_string())};
+}
+
+}  // namespace xipc

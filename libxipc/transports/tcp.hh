@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "libxipc/transports/family.hh"
+#include "libxipc/transports/ip_endpoint.hh"
+
+namespace xipc {
+
+/// The family `stcp`: TCP over IPv4, as XORP has it, or IPv6.
+std::shared_ptr<const Family> make_tcp_family();
+
+/// Port 0 takes any free port.
+Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint);
+Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint);
+
+}  // namespace xipc

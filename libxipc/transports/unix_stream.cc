@@ -1,0 +1,61 @@
+#include "libxipc/transports/unix_stream.hh"
+
+#include "libxipc/transports/socket_file.hh"
+
+namespace xipc {
+namespace {
+
+Result<std::unique_ptr<Channel>> as_channel(Result<std::unique_ptr<SocketChannel>> socket) {
+  if (!socket) return socket.error();
+  return {std::move(*socket)};
+}
+
+class UnixListener final : public Listener {
+ public:
+  explicit UnixListener(std::unique_ptr<SocketFile> file) : file_(std::move(file)) {}
+
+  [[nodiscard]] std::string address() const override { return file_->address(); }
+  [[nodiscard]] int descriptor() const override { return file_->descriptor(); }
+  Result<std::unique_ptr<Channel>> accept() override { return as_channel(file_->accept()); }
+
+ private:
+  std::unique_ptr<SocketFile> file_;
+};
+
+Result<std::unique_ptr<Listener>> as_listener(Result<std::unique_ptr<SocketFile>> file) {
+  if (!file) return file.error();
+  return {std::make_unique<UnixListener>(std::move(*file))};
+}
+
+class UnixFamily final : public Family {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "unix"; }
+  [[nodiscard]] int rank() const override { return 20; }
+
+  [[nodiscard]] Result<std::unique_ptr<Listener>> listen(
+      const ListenOptions& options) const override {
+    return as_listener(SocketFile::create(options));
+  }
+
+  [[nodiscard]] Result<std::unique_ptr<Channel>> dial(std::string_view address) const override {
+    return dial_unix(socket_path_of(address));
+  }
+
+  [[nodiscard]] bool can_reach(std::string_view address) const override {
+    return socket_file_exists(address);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Family> make_unix_family() { return std::make_shared<UnixFamily>(); }
+
+Result<std::unique_ptr<Listener>> listen_unix(const std::string& path) {
+  return as_listener(SocketFile::create_at(path));
+}
+
+Result<std::unique_ptr<Channel>> dial_unix(const std::string& path) {
+  return as_channel(dial_socket_file(path));
+}
+
+}  // namespace xipc
