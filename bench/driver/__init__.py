@@ -1,0 +1,1 @@
+"""Runs benchmark programs in alternating rounds, and turns their figures into reports."""

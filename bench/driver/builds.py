@@ -1,0 +1,53 @@
+"""Finds the programs of a build, and brings this checkout's build up to date."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import BenchError
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# What XORP's CMake build calls the pair.
+_OTHER_NAMES = {
+    "test_xrl_sender": "test_xipc_xrl_sender",
+    "test_xrl_receiver": "test_xipc_xrl_receiver",
+}
+
+
+class Build:
+    """A build tree, or a plain folder of programs."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise BenchError(f"{folder} is not a folder")
+        self.folder = folder.resolve()
+        self._found: dict[str, Path | None] = {}
+
+    def find(self, name: str) -> Path | None:
+        """The match nearest the top, so that build/bin wins over build/debug/bin."""
+        if name not in self._found:
+            matches = [
+                path
+                for spelling in {name, _OTHER_NAMES.get(name, name)}
+                for path in self.folder.rglob(spelling)
+                if path.is_file() and os.access(path, os.X_OK)
+            ]
+            self._found[name] = min(matches, key=lambda path: (len(path.parts), path), default=None)
+        return self._found[name]
+
+    def program(self, name: str) -> Path:
+        path = self.find(name)
+        if path is None:
+            raise BenchError(f"there is no program {name} under {self.folder}")
+        return path
+
+
+def build_checkout(targets: Sequence[str]) -> Build:
+    print("Building", *targets, file=sys.stderr)
+    command = ["scons", "-Q", f"-j{len(os.sched_getaffinity(0))}", *targets]
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode != 0:
+        raise BenchError(f"`{' '.join(command)}` failed")
+    return Build(ROOT / "build")

@@ -1,0 +1,138 @@
+"""Reads the options, builds what the suite needs, and runs it."""
+
+import argparse
+import shlex
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .builds import ROOT, Build, build_checkout
+from .context import Context
+from .errors import BenchError
+from .families import FAMILY_NAMES
+from .lab import PINNINGS, STOP_SIGNALS, Lab, Placement, usable_cpus
+from .machine import describe_machine
+from .plots import can_draw
+from .report import Report
+from .suites import SUITES
+
+_FEWEST_RUNS = 4  # ministat needs three samples, and the first run is thrown away.
+_CALLS, _QUICK_CALLS = 100_000, 2_000
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of {least} or more")
+        return int(text)
+
+    return parse
+
+
+def _families(text: str) -> list[str]:
+    letters = list(dict.fromkeys(text.lower().split(",")))
+    for letter in letters:
+        if letter not in FAMILY_NAMES:
+            raise argparse.ArgumentTypeError(f"'{letter}' is none of {', '.join(FAMILY_NAMES)}")
+    return letters
+
+
+def _sender_flags(text: str) -> list[str]:
+    flags = shlex.split(text)
+    for ours, theirs in (("--calls", "-N"), ("--runs", "--runs")):
+        if any(flag.startswith(theirs) for flag in flags):
+            raise argparse.ArgumentTypeError(f"give {ours} to this script instead of {theirs}")
+    return flags
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bench_ipc.sh",
+        description="Measures XRLs between processes. docs/benchmarking.md gives the method.",
+        epilog="suites:\n" + "\n".join(f"  {name:9}{s.summary}" for name, s in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("suite", nargs="?", default="compare", choices=SUITES, metavar="SUITE", help="see below")
+    add("--families", type=_families, metavar="LIST", help="some of t,x,p,s,i (compare: t,x)")
+    add("--runs", type=_at_least(_FEWEST_RUNS), metavar="N", help="with the first (compare: 20)")
+    add("--calls", type=_at_least(100), metavar="N", help=f"the sender's -N ({_CALLS})")
+    add("--sender-flags", type=_sender_flags, metavar="FLAGS", help="as in --sender-flags='-s 2'")
+    add("--pin", choices=PINNINGS, help="a CPU each (the default), both on one, or no pinning")
+    add("--xorp", type=Path, metavar="DIR", help="add stock XORP's programs, found under DIR")
+    add("--against", type=Path, metavar="DIR", help="add another build of libxipc")
+    add("--build", type=Path, metavar="DIR", help="measure this build as it is; do not run scons")
+    add("--output", type=Path, metavar="DIR", help="for the results (build/results/SUITE-TIME)")
+    add("--quick", action="store_true", help="only see that it works; the figures mean little")
+    return parser
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    suite = SUITES[options.suite]
+    for name in sorted({name for other in SUITES.values() for name in other.options}):
+        if getattr(options, name.replace("-", "_")) and name not in suite.options:
+            parser.error(f"the suite {options.suite} does not take --{name}")
+    if "i" in (options.families or ()) and not suite.in_process:
+        parser.error(f"the suite {options.suite} needs two processes, so it cannot measure i")
+    return options
+
+
+def _run(options: argparse.Namespace, arguments: Sequence[str]) -> None:
+    suite = SUITES[options.suite]
+    if not shutil.which("ministat"):
+        raise BenchError("ministat is missing; `scripts/install_deps.sh bench` installs it")
+    xorp, against = (Build(path) if path else None for path in (options.xorp, options.against))
+    build = Build(options.build) if options.build else build_checkout(suite.scons_targets)
+    pinning = options.pin or ("two" if len(usable_cpus()) > 1 else "one")
+    if pinning == "two" and len(usable_cpus()) < 2:
+        raise BenchError("--pin two needs two CPUs")
+    runs = options.runs or (_FEWEST_RUNS if options.quick else suite.runs)
+    facts = {
+        "Command": f"`{shlex.join(['scripts/bench_ipc.sh', *arguments])}`",
+        **describe_machine(),
+        "Processes": PINNINGS[pinning],
+        "Rounds": f"{runs}, the first thrown away",
+    }
+    folder = options.output or ROOT / "build/results" / time.strftime(f"{options.suite}-%F-%H%M%S")
+    report = Report(folder, suite.summary[0].upper() + suite.summary[1:], facts)
+    print(f"{facts['Machine']}; {PINNINGS[pinning]}", flush=True)
+    with Lab() as lab:
+        context = Context(
+            lab=lab,
+            report=report,
+            build=build,
+            xorp=xorp,
+            against=against,
+            families=options.families or list(suite.families),
+            runs=runs,
+            calls=options.calls or (_QUICK_CALLS if options.quick else _CALLS),
+            sender_flags=options.sender_flags or [],
+            placement=Placement.of(pinning),
+            quick=options.quick,
+        )
+        suite.run(context)
+    print(f"\nThe samples and the report are in {folder}")
+    if not can_draw():
+        print("For pictures too, install gnuplot with `scripts/install_deps.sh plots`.")
+
+
+def _exit_on_signal(number: int, _frame: object) -> None:
+    sys.exit(128 + number)
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = _parse(arguments)
+    for number in STOP_SIGNALS:
+        signal.signal(number, _exit_on_signal)
+    try:
+        _run(options, arguments)
+    except (BenchError, OSError) as error:
+        print(f"bench_ipc.sh: {error}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,53 @@
+"""What every suite is given, and what the command line knows of a suite."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from .builds import Build
+from .lab import Lab, Placement
+from .report import Report
+from .rounds import Case, Results, alternate
+
+PAIR_PROGRAMS = tuple(
+    f"build/bin/{name}" for name in ("xorp_finder", "test_xrl_sender", "test_xrl_receiver")
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    lab: Lab
+    report: Report
+    build: Build
+    xorp: Build | None
+    against: Build | None
+    families: Sequence[str]
+    runs: int
+    calls: int
+    sender_flags: Sequence[str]
+    placement: Placement
+    quick: bool
+
+    def measure(self, cases: Mapping[str, Case]) -> Results:
+        """Runs the rounds and keeps their samples."""
+        results = alternate(cases, self.runs)
+        self.report.keep(results)
+        return results
+
+    def scaled(self, count: int) -> int:
+        """An amount of work, cut down under --quick."""
+        return max(count // 50, 1) if self.quick else count
+
+    def seconds(self, full: float) -> float:
+        """The length of a timed run, cut down under --quick."""
+        return full / 20 if self.quick else full
+
+
+@dataclass(frozen=True)
+class Suite:
+    summary: str
+    run: Callable[[Context], None]
+    runs: int
+    families: str
+    options: Sequence[str]  # Those that it takes, of the ones that not every suite can honour.
+    scons_targets: Sequence[str] = PAIR_PROGRAMS
+    in_process: bool = False  # Whether it can measure the family i.

@@ -1,0 +1,80 @@
+"""The owner of every process and socket that a suite makes."""
+
+import os
+import resource
+import shutil
+import signal
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .processes import Command, Cpus, Process
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+PINNINGS = {"two": "a CPU each", "one": "both on one CPU", "none": "not pinned"}
+
+
+def usable_cpus() -> Cpus:
+    return frozenset(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the two ends of a call may run."""
+
+    caller: Cpus
+    target: Cpus
+
+    @staticmethod
+    def of(pinning: str) -> "Placement":
+        if pinning == "none":
+            return Placement(usable_cpus(), usable_cpus())
+        first = min(usable_cpus())
+        second = first if pinning == "one" else _other_core(first)
+        return Placement(frozenset({first}), frozenset({second}))
+
+
+def _other_core(cpu: int) -> int:
+    """A second CPU: if possible, one that is not just another thread of the same core."""
+
+    def core(number: int) -> str:
+        threads = Path(f"/sys/devices/system/cpu/cpu{number}/topology/thread_siblings_list")
+        return threads.read_text() if threads.exists() else str(number)
+
+    return min(usable_cpus(), key=lambda other: (other == cpu, core(other) == core(cpu), other))
+
+
+class Lab:
+    """Leaving the `with` block, in any way, ends the processes and removes their sockets."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="xb"))  # Short, as each request carries it.
+        self._processes: list[Process] = []
+        # The user's settings would bend the measurement, or reach a real router's finder.
+        self._environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("XORP_", "XIPC_", "XRLTRACE", "FINDERTRACE"))
+        }
+        self._environment.update(XIPC_RUNTIME_DIR=str(self.folder), TMPDIR=str(self.folder))
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+    def __enter__(self) -> "Lab":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # A second Ctrl-C must not cut the cleaning short.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        for process in self._processes:
+            process.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def start(
+        self, command: Command, settings: Mapping[str, str], cpus: Cpus | None = None
+    ) -> Process:
+        process = Process(command, {**self._environment, **settings}, cpus or usable_cpus())
+        self._processes = [*(other for other in self._processes if not other.stopped), process]
+        return process

@@ -1,0 +1,50 @@
+"""bench_xipc, which measures what the pair cannot: sizes, latency, CPU time and scale."""
+
+from collections.abc import Iterable, Mapping
+
+from .context import Context
+from .errors import BenchError
+from .families import check_family
+from .finder import Finder
+from .processes import Process
+from .rounds import Case, Plain, Sample
+
+PROBE_PROGRAMS = ("build/bin/xorp_finder", "build/bin/bench_xipc")
+NO_POLLING = {"XIPC_SPIN_US": "0"}
+
+
+def parse_result(lines: Iterable[str]) -> dict[str, str]:
+    """The fields of the line `result name=value ...`, with which a benchmark program ends."""
+    for line in lines:
+        if line.startswith("result "):
+            return dict(field.split("=", 1) for field in line.split()[1:])
+    raise BenchError("the program printed no result")
+
+
+class Probe:
+    """A finder and a target that last for the suite, and callers that last for a sample."""
+
+    def __init__(
+        self, context: Context, family: str, settings: Mapping[str, str] | None = None
+    ) -> None:
+        self._context = context
+        self._family = family
+        self._program = context.build.program("bench_xipc")
+        finder = Finder(context.lab, context.build)
+        self._settings = {**finder.settings, **(settings or {}), "XORP_PF": family}
+        target = context.lab.start(
+            [self._program, "serve"], self._settings, context.placement.target
+        )
+        target.read_line("ready")
+
+    def start(self, *arguments: str | float) -> Process:
+        command = [str(word) for word in (self._program, *arguments)]
+        return self._context.lab.start(command, self._settings, self._context.placement.caller)
+
+    def run(self, *arguments: str | float) -> Sample:
+        fields = parse_result(self.start(*arguments).finish())
+        check_family(self._family, fields.pop("family"))
+        return {name: float(value) for name, value in fields.items()}
+
+    def case(self, *arguments: str | float) -> Case:
+        return Plain(lambda: self.run(*arguments))

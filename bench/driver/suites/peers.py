@@ -1,0 +1,136 @@
+"""libxipc beside other RPC systems, and beside loops that only move the bytes."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..context import PAIR_PROGRAMS, Context, Suite
+from ..families import STOCK_FAMILIES, family_label
+from ..goals import Goal, show_goals
+from ..lab import PINNINGS, Lab, Placement, usable_cpus
+from ..pair import OurPair, StockPair, Workload
+from ..plots import OTHER, OURS, REFERENCE, Bar, Bars, short_number
+from ..probe import parse_result
+from ..rounds import Case, Results, Sample
+
+_WINDOW = 40  # As test_xrl_sender's.
+_endpoints = itertools.count()
+
+
+@dataclass(frozen=True)
+class _Program:
+    label: str
+    name: str
+    calls: int  # Enough for a few tenths of a second.
+
+
+_PEERS = (
+    _Program("ZeroMQ", "bench_zeromq", 50_000),
+    _Program("Cap'n Proto", "bench_capnproto", 25_000),
+    _Program("gRPC", "bench_grpc", 10_000),
+)
+_BARE_LOOPS = (
+    _Program("bare socket", "bench_bare_socket", 1_000_000),
+    _Program("bare pipes", "bench_bare_pipe", 2_000_000),
+    _Program("bare ring", "bench_bare_ring", 10_000_000),
+)
+
+
+@dataclass(frozen=True)
+class _PeerCase(Case):
+    """The server lasts for one sample, since a bare one never sleeps."""
+
+    lab: Lab
+    program: Path
+    calls: int
+    placement: Placement
+
+    def measure(self) -> Sample:
+        path = self.lab.folder / f"peer{next(_endpoints)}"
+        server = self.lab.start([self.program, "serve", path], {}, self.placement.target)
+        server.read_line("ready")
+        caller = self.lab.start(
+            [self.program, "call", path, self.calls, _WINDOW], {}, self.placement.caller
+        )
+        rate = float(parse_result(caller.finish())["rate"])
+        server.stop()
+        return {"rate": rate}
+
+
+def _show_goals(context: Context, results: Results, best: list[str], bare: list[str]) -> None:
+    ours = f"libxipc {family_label('x')}"
+    if "x" not in context.families:
+        return
+    goals = []
+    if best:
+        rival = max(best, key=results.median)
+        goals.append(Goal("x over the best peer", results.ratio(ours, rival), 3, basis=rival))
+    if bare:
+        goals.append(Goal("x over the bare loop", results.ratio(ours, bare[0]), 0.6, basis=bare[0]))
+    if goals:
+        show_goals(context.report, "Targets:", goals)
+
+
+def _run(context: Context) -> None:
+    def pair_work(family: str) -> Workload:
+        return Workload(family, context.calls, context.placement)
+
+    def peer_case(program: _Program, placement: Placement) -> Case:
+        path = context.build.program(program.name)
+        return _PeerCase(context.lab, path, context.scaled(program.calls), placement)
+
+    ours = {
+        f"libxipc {family_label(family)}": OurPair(context.lab, context.build, pair_work(family))
+        for family in context.families
+    }
+    stock = {
+        f"stock XORP {family_label(family)}": StockPair(context.lab, xorp, pair_work(family))
+        for family in STOCK_FAMILIES
+        if (xorp := context.xorp)
+    }
+    # Some peers have threads of their own, so each gets the pinning that suits it best.
+    two_cpus = len(usable_cpus()) > 1
+    tries: list[dict[str, Case]] = []
+    for peer in _PEERS:
+        if context.build.find(peer.name):
+            tries.append(
+                {
+                    f"{peer.label}, {PINNINGS[pinning]}": peer_case(peer, Placement.of(pinning))
+                    for pinning in (PINNINGS if two_cpus else ["one"])
+                }
+            )
+        else:
+            context.report.say(f"{peer.label} is left out: see `scripts/install_deps.sh peers`.")
+    bare = {loop.label: peer_case(loop, context.placement) for loop in _BARE_LOOPS if two_cpus}
+    peers = {name: case for group in tries for name, case in group.items()}
+
+    cases = {**ours, **stock, **peers, **bare}
+    results = context.measure(cases)
+    context.report.table(
+        f"Requests of about 120 bytes, replies of 28, {_WINDOW} in flight:",
+        ["System", "Calls/s"],
+        [[name, f"{results.median(name):,.0f}"] for name in cases],
+    )
+    best = [max(group, key=results.median) for group in tries]
+    _show_goals(context, results, best, list(bare))
+    bars = [
+        Bar(
+            name.partition(",")[0],
+            results.median(name),
+            short_number(results.median(name)),
+            OURS if name in ours else REFERENCE if name in bare else OTHER,
+        )
+        for name in sorted([*ours, *stock, *best, *bare], key=results.median, reverse=True)
+    ]
+    title = f"Calls between two processes, {_WINDOW} in flight"
+    context.report.picture("peers", Bars(title, "calls a second (log scale)", bars, log_x=True))
+
+
+SUITE = Suite(
+    "beside ZeroMQ, Cap'n Proto, gRPC, stock XORP and bare loops",
+    _run,
+    runs=9,
+    families="txps",
+    options=("families", "calls", "xorp"),
+    scons_targets=(*PAIR_PROGRAMS, "peers"),
+)
