@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "libxipc/transports/in_process.hh"
+#include "libxipc/transports/pipe.hh"
+#include "libxipc/transports/shared_memory.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
 #include "libxipc/wire/letter_case.hh"
@@ -21,8 +24,9 @@ struct BuiltIn {
 };
 
 constexpr std::array built_ins{
-    BuiltIn{"x", "unix", make_unix_family},
-    BuiltIn{"t", "tcp", make_tcp_family},
+    BuiltIn{"x", "unix", make_unix_family},         BuiltIn{"t", "tcp", make_tcp_family},
+    BuiltIn{"p", "pipe", make_pipe_family},         BuiltIn{"s", "shm", make_shared_memory_family},
+    BuiltIn{"i", "inproc", make_in_process_family},
 };
 
 std::string_view trimmed(std::string_view text) {

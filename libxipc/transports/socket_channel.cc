@@ -44,10 +44,12 @@ Result<bool> SocketChannel::establish() {
 }
 
 Transfer SocketChannel::read(std::span<std::uint8_t> into) {
+  if (into.empty()) return {};
   return transfer_of(::recv(socket_.get(), into.data(), into.size(), 0));
 }
 
 Transfer SocketChannel::write(Bytes bytes) {
+  if (bytes.empty()) return {};
   return transfer_of(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
 }
 
