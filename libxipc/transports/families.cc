@@ -7,6 +7,7 @@
 
 #include "libxipc/transports/in_process.hh"
 #include "libxipc/transports/pipe.hh"
+#include "libxipc/transports/plugin_loader.hh"
 #include "libxipc/transports/shared_memory.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
@@ -49,7 +50,7 @@ Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
 }  // namespace
 
 Result<Families> Families::select(std::string_view selection, const List& extra,
-                                  [[maybe_unused]] std::string_view plugin_path) {
+                                  std::string_view plugin_path) {
   Families families;
   for (const BuiltIn& built_in : built_ins) families.known_.push_back(built_in.make());
   for (const auto& family : extra) {
@@ -61,13 +62,20 @@ Result<Families> Families::select(std::string_view selection, const List& extra,
 
   List& selected = families.selected_;
   while (!selection.empty()) {
-    const std::string name = lower_case(trimmed(take_until(selection, ',')));
+    const std::string_view written = trimmed(take_until(selection, ','));
+    const std::string name = lower_case(written);
     if (name.empty()) continue;
     auto family = families.find(name);
     for (std::size_t i = 0; i < built_ins.size(); ++i) {
       if (name == built_ins[i].letter || name == built_ins[i].word) family = families.known_[i];
     }
-    if (!family) return unknown_family(name, "there is no such plugin");
+    if (!family) {
+      const auto path = find_plugin(name, plugin_path);
+      if (!path) return unknown_family(written, path.error().note);
+      const auto loaded = load_plugin(name, *path);
+      if (!loaded) return loaded.error();
+      family = families.known_.emplace_back(*loaded);
+    }
     if (std::ranges::find(selected, family) == selected.end()) selected.push_back(family);
   }
 

@@ -4,8 +4,8 @@
 
 namespace xipc {
 
-Result<Descriptor> open_stream_socket(int address_family) {
-  Descriptor socket(::socket(address_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+Result<Descriptor> open_stream_socket(int address_family, int type) {
+  Descriptor socket(::socket(address_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!socket) return system_failure("cannot open a socket", errno);
   return socket;
 }

@@ -20,7 +20,7 @@ struct SocketAddress {
 };
 
 /// Non-blocking and close-on-exec, as every descriptor of the library is from its first moment.
-Result<Descriptor> open_stream_socket(int address_family);
+Result<Descriptor> open_stream_socket(int address_family, int type = SOCK_STREAM);
 
 /// An empty descriptor if nobody is waiting.
 Result<Descriptor> accept_socket(const Descriptor& listener, SocketAddress* peer = nullptr);

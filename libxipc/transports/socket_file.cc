@@ -62,12 +62,21 @@ void sweep(const std::string& folder, const std::string& prefix) {
     const std::string_view name = static_cast<const char*>(entry->d_name);
     if (!name.starts_with(prefix) || !is_name_ending(name.substr(prefix.size()))) continue;
     const std::string path = fmt::format("{}/{}", folder, name);
-    // bind() makes the file a moment before the socket owns it, and holds the folder's lock until
-    // it does. Making a directory entry that exists waits for that lock and changes nothing.
-    if (is_dead_socket(path) && ::mkdir(path.c_str(), 0) != 0 && is_dead_socket(path)) {
-      ::unlink(path.c_str());
-    }
+    // bind() makes the file a moment before the socket owns it, but holds the folder's lock until
+    // it does. Listing takes that lock too, so a name that was listed is past that moment.
+    if (is_dead_socket(path)) ::unlink(path.c_str());
   }
+}
+
+/// Anyone who can read a folder can hold its lock for good, so the wait is short.
+bool take_lock(const Descriptor& folder) {
+  constexpr int most_milliseconds = 250;
+  for (int waited = 0; waited < most_milliseconds; ++waited) {
+    if (::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return true;
+    if (errno != EWOULDBLOCK) break;
+    ::usleep(1000);
+  }
+  return false;
 }
 
 void give_to_xorp_group(const std::string& path) {
@@ -80,10 +89,10 @@ void give_to_xorp_group(const std::string& path) {
   }
 }
 
-Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path) {
+Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type) {
   const auto address = address_of(path);
   if (!address) return address.error();
-  auto socket = open_stream_socket(AF_UNIX);
+  auto socket = open_stream_socket(AF_UNIX, type);
   if (!socket) return socket.error();
 
   // The file takes the socket's mode less the umask, so it is never more open than this.
@@ -101,7 +110,7 @@ Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path) {
 
 }  // namespace
 
-Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& options) {
+Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& options, int type) {
   std::string folder = options.runtime_dir;
   while (folder.ends_with('/')) folder.pop_back();
   const std::string prefix = fmt::format("xrl.{}.", options.class_name);
@@ -118,7 +127,7 @@ Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& opti
         *unfit, path));
   }
   sweep(folder, prefix);
-  return listen_at(path);
+  return listen_at(path, type);
 }
 
 Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& path) {
@@ -127,8 +136,8 @@ Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& pat
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   const Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock) return system_failure("cannot open the folder of " + path, errno);
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && is_dead_socket(path)) ::unlink(path.c_str());
-  return listen_at(path);
+  if (take_lock(lock) && is_dead_socket(path)) ::unlink(path.c_str());
+  return listen_at(path, SOCK_STREAM);
 }
 
 SocketFile::SocketFile(Descriptor socket, std::string path)

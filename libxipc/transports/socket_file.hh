@@ -20,7 +20,8 @@ namespace xipc {
 class SocketFile {
  public:
   /// Listens at `xrl.<class>.<pid>.<random>`, after removing those of the class that are dead.
-  static Result<std::unique_ptr<SocketFile>> create(const ListenOptions& options);
+  static Result<std::unique_ptr<SocketFile>> create(const ListenOptions& options,
+                                                    int type = SOCK_STREAM);
 
   /// Listens at a well-known path. It replaces a dead socket, and never a live one.
   static Result<std::unique_ptr<SocketFile>> create_at(const std::string& path);
