@@ -1,0 +1,105 @@
+#include "libxipc/engine/caller_session.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace xipc {
+
+std::size_t CallerSession::consume(Bytes input) {
+  const std::size_t batch = early_flush_batch();
+  std::size_t until_flush = batch;
+  Reader in = Reader::over(input);
+  while (in.left() >= FrameHeader::size && is_open()) {
+    FrameHeader header;
+    if (!header.load(in.at) || header.type == FrameType::request) [[unlikely]] {
+      drop_peer("bad frames", "sent something that is not a reply");
+    } else if (header.frame_size() > limits().max_frame_bytes) [[unlikely]] {
+      drop_peer("large frames", fmt::format("sent a frame of {} bytes, over the limit of {}",
+                                            header.frame_size(), limits().max_frame_bytes));
+    } else if (header.frame_size() > in.left()) {
+      break;
+    } else {
+      // Any other frame is a sign of life, and has done its job by arriving.
+      if (header.type == FrameType::response) handle_response(header, in.at + FrameHeader::size);
+      in.at += header.frame_size();
+      if (--until_flush == 0) {
+        flush();
+        until_flush = batch;
+      }
+    }
+  }
+  return input.size() - in.left();
+}
+
+/// If the whole window travelled as one batch, each end would idle while the other worked on it.
+std::size_t CallerSession::early_flush_batch() const {
+  constexpr std::size_t fewest_for_a_system_call = 8;
+  if (!is_polling()) return std::numeric_limits<std::size_t>::max();
+  if (cheap_batch() != 0) return cheap_batch();
+  return std::max(fewest_for_a_system_call, (pending_.size() + 1) / 2);
+}
+
+inline void CallerSession::handle_response(const FrameHeader& header, const std::uint8_t* body) {
+  Completion done = pending_.take(header.seqno);
+  Outcome outcome;
+  if (!done || header.code != ErrorCode::okay ||
+      !open_payload({body + header.note_size, header.payload_size}, limits().max_list_nesting,
+                    outcome.values)) [[unlikely]] {
+    handle_unusual_response(header, body, std::move(done));
+    return;
+  }
+  ++tally().answered;
+  context().run_callback(done, outcome);
+}
+
+void CallerSession::handle_unusual_response(const FrameHeader& header, const std::uint8_t* body,
+                                            Completion done) {
+  Error error{header.code, std::string(text_of({body, header.note_size}))};
+  if (!done) {
+    // A target of ours that turns a connection away says why, in a failed reply to no call.
+    if (header.seqno == 0 && header.code != ErrorCode::okay) {
+      close(transport_failed("the target refused the connection: " + error.note));
+    } else {
+      drop_peer("bad frames", fmt::format("answered call {}, which is not pending", header.seqno));
+    }
+    return;
+  }
+  if (header.code == ErrorCode::okay) error = bad_args("the reply holds no argument list");
+  ++tally().answered;
+  ++tally().errors;
+  context().run_callback(done, Outcome{.error = &error});
+}
+
+void CallerSession::on_serviced() {
+  if (progressed_) std::exchange(progressed_, {})();
+}
+
+void CallerSession::on_tick(Duration elapsed) {
+  const Duration period = limits().keepalive_time;
+  if (has_expired(quiet_time(), 2 * period)) {
+    drop_peer("dead peers", "does not answer keepalives");
+    return;
+  }
+  if (is_open() && has_expired(quiet_time(), period) && quiet_time() - elapsed < period) {
+    FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
+        queue_output(FrameHeader::size));
+  }
+  if (pending_.size() == 0 && quiet_time() > elapsed) pending_.clear();
+}
+
+void CallerSession::on_closed(const Error* reason) {
+  progressed_ = {};
+  if (reason != nullptr) {
+    // One at a time, so that if a callback abandons the session, the rest do not run.
+    for (const std::uint32_t seqno : pending_.seqnos()) {
+      if (Completion done = pending_.take(seqno)) {
+        context().run_callback(done, Outcome{.error = reason});
+      }
+    }
+  }
+  pending_.clear();
+}
+
+}  // namespace xipc

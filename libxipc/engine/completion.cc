@@ -1,0 +1,14 @@
+#include "libxipc/engine/completion.hh"
+
+namespace xipc {
+
+Error in_method(Error error, std::string_view method) {
+  error.method = method;
+  return error;
+}
+
+Error wrong_reply(const Error& mismatch, std::string_view method) {
+  return in_method(bad_args("in the reply, " + mismatch.note), method);
+}
+
+}  // namespace xipc

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "libxipc/engine/method_host.hh"
+#include "libxipc/engine/session_context.hh"
+#include "libxipc/engine/string_map.hh"
+
+namespace xipc {
+
+/// A method's handler and totals. It lasts as long as its dispatcher, so it is safe to point at.
+struct MethodRecord {
+  /// Null while the method is not offered.
+  Handler* handler = nullptr;
+  Counters counters{};
+  std::string_view name{};
+  std::string signature{};
+  std::unique_ptr<Handler> own_handler{};
+  std::unique_ptr<Handler> default_handler{};
+};
+
+/// The methods of one target, and the keys that unlock them.
+class Dispatcher final : public MethodHost, public std::enable_shared_from_this<Dispatcher> {
+ public:
+  /// Marks a handler as running. Handlers removed meanwhile are destroyed only when it has ended.
+  class Running {
+   public:
+    Running(Dispatcher& dispatcher, const ReplyPort& port)
+        : dispatcher_(dispatcher), outer_(std::exchange(dispatcher.running_, &port)) {}
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+    ~Running() {
+      dispatcher_.running_ = outer_;
+      if (!dispatcher_.retired_.empty()) [[unlikely]] {
+        dispatcher_.destroy_retired();
+      }
+    }
+
+   private:
+    Dispatcher& dispatcher_;
+    const ReplyPort* outer_;
+  };
+
+  explicit Dispatcher(std::shared_ptr<SessionContext> context) : context_(std::move(context)) {}
+
+  Subscription add_method(std::string_view name, std::string_view signature,
+                          Handler handler) override;
+
+  /// Methods added here are offered only while add_method() has not been given the same name.
+  MethodHost& defaults() { return defaults_; }
+
+  /// `changed` gets the name of each method that comes or goes.
+  void on_change(std::function<void(const std::string&)> changed) { changed_ = std::move(changed); }
+
+  /// Removes every handler.
+  void close();
+
+  /// Null unless the method is offered.
+  MethodRecord* find(std::string_view name);
+
+  /// Null unless the key is valid and the method is offered.
+  MethodRecord* find_keyed(std::string_view keyed_name);
+  void add_key(std::string_view name, std::string keyed_name);
+
+  /// Begins a new registration. The keys of the last one stay valid, for callers that resolved them
+  /// just before; older ones do not.
+  void renew_keys();
+
+  /// Every method that was ever offered, by name.
+  [[nodiscard]] const SortedStringMap<MethodRecord>& methods() const { return methods_; }
+
+  /// Who made the call whose handler is running, or null.
+  [[nodiscard]] const Peer* current_peer() const {
+    return running_ == nullptr ? nullptr : &running_->peer();
+  }
+  [[nodiscard]] bool is_running(const ReplyPort& port) const { return running_ == &port; }
+  [[nodiscard]] SessionContext& context() const { return *context_; }
+
+ private:
+  using HandlerSlot = std::unique_ptr<Handler> MethodRecord::*;
+
+  class Defaults final : public MethodHost {
+   public:
+    explicit Defaults(Dispatcher& owner) : owner_(owner) {}
+    Subscription add_method(std::string_view name, std::string_view signature,
+                            Handler handler) override {
+      return owner_.install(&MethodRecord::default_handler, name, signature, std::move(handler));
+    }
+
+   private:
+    Dispatcher& owner_;
+  };
+
+  Subscription install(HandlerSlot slot, std::string_view name, std::string_view signature,
+                       Handler handler);
+  void replace(const std::string& name, HandlerSlot slot, std::unique_ptr<Handler> handler);
+  void destroy_retired();
+
+  const ReplyPort* running_ = nullptr;
+  std::vector<std::unique_ptr<Handler>> retired_;
+  std::shared_ptr<SessionContext> context_;
+  SortedStringMap<MethodRecord> methods_;
+  StringMap<MethodRecord*> keys_;
+  StringMap<MethodRecord*> previous_keys_;
+  std::function<void(const std::string&)> changed_;
+  Defaults defaults_{*this};
+};
+
+}  // namespace xipc

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "libxipc/engine/completion.hh"
+#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/engine/session.hh"
+#include "libxipc/wire/finder_message.hh"
+
+namespace xipc {
+
+/// Either end of a finder link: calls in text form, made and answered by both, with no keys.
+class FinderSession final : public Session, private ReplySink {
+ public:
+  enum class Role : std::uint8_t { finder, client };
+
+  FinderSession(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
+                std::string_view family, std::shared_ptr<Dispatcher> dispatcher, Role role);
+  ~FinderSession() override { port_->disconnect(); }
+
+  /// Whether such a call is within the size of a message.
+  static bool fits(std::string_view target, std::string_view method, const ArgsView& args);
+
+  /// Requires fits(), and that the session is not closed. `done` never runs inside this call.
+  void call(std::string_view target, std::string_view method, const ArgsView& args,
+            Completion done);
+
+  template <typename Method, typename Callback>
+  void call(std::string_view target, const typename Method::Args& args, Callback&& callback) {
+    call(target, Method::name, Args(pack(args)),
+         typed_completion<Method>(std::forward<Callback>(callback)));
+  }
+
+  /// Whether the peer is keeping up, so that more calls are safe to make.
+  [[nodiscard]] bool has_room() const { return pending_bytes_ < limits().max_queued_bytes; }
+
+  [[nodiscard]] Role role() const { return role_; }
+
+  /// Logs every message.
+  void set_tracing(bool tracing) { tracing_ = tracing; }
+
+ private:
+  struct PendingCall {
+    Completion done;
+    std::size_t size = 0;
+  };
+
+  std::size_t consume(Bytes input) override;
+  [[nodiscard]] bool accepts_input() const override;
+  [[nodiscard]] bool answers_after_end() const override { return role_ == Role::finder; }
+  void on_tick(Duration elapsed) override;
+  void on_closed(const Error* reason) override;
+
+  void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
+  void send_error(std::uint32_t seqno, const Error& error) override;
+
+  void handle_message(std::string_view text);
+  void handle_call(const FinderMessage& message);
+  void handle_reply(const FinderMessage& message);
+  void send(const std::string& text);
+  void trace(std::string_view direction, std::string_view text);
+
+  std::shared_ptr<Dispatcher> dispatcher_;
+  boost::intrusive_ptr<ReplyPort> port_;
+  Role role_;
+  bool tracing_ = false;
+  /// Set once a call has been left out, after which the client's view cannot be trusted.
+  bool client_fell_behind_ = false;
+  /// XORP numbers from 1001.
+  std::uint32_t last_seqno_ = 1000;
+  std::map<std::uint32_t, PendingCall> pending_;
+  std::size_t pending_bytes_ = 0;
+  Duration time_without_reply_{};
+};
+
+}  // namespace xipc

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+#include "libxipc/wire/codec.hh"
+
+namespace xipc {
+
+using Duration = std::chrono::nanoseconds;
+
+/// What a peer may cost us. docs/configuration.md says what happens past each limit. A time of
+/// zero turns that check off.
+struct Limits {
+  std::size_t max_frame_bytes = std::size_t{16} << 20;
+  unsigned max_list_nesting = default_max_nesting;
+  /// Calls on one connection that are not answered yet.
+  std::size_t max_queued_calls = 16384;
+  /// Bytes on one connection that wait to be written, or belong to requests not answered yet.
+  std::size_t max_queued_bytes = std::size_t{4} << 20;
+  /// Connections that one router or finder has accepted.
+  std::size_t max_connections = 16384;
+
+  /// To connect, and for a caller to send its first byte.
+  Duration handshake_timeout = std::chrono::seconds(10);
+  /// From a frame's first byte to its last.
+  Duration frame_timeout = std::chrono::seconds(60);
+  /// A caller probes a target that has been quiet this long, and gives up after as long again.
+  Duration keepalive_time = std::chrono::seconds(10);
+  /// A target hangs up on a caller that has been quiet this long.
+  Duration idle_timeout = std::chrono::seconds(180);
+
+  /// Either end of a finder link probes the other after this long a silence.
+  Duration finder_quiet_time = std::chrono::seconds(100);
+  /// How long a router waits for the finder's answer.
+  Duration finder_reply_timeout = std::chrono::seconds(30);
+  /// How long the finder waits for a client's answer.
+  Duration finder_client_timeout = std::chrono::seconds(120);
+  /// Messages that the other end of a finder link has not read, or not answered.
+  std::size_t max_finder_backlog_bytes = std::size_t{16} << 20;
+  /// Instances and method registrations, for each client of the finder.
+  std::size_t max_registrations = 65536;
+  /// For each client of the finder.
+  std::size_t max_watches = 16384;
+
+  /// The defaults, changed by the variables that are set. Throws SetupError for a bad value.
+  static Limits from_environment();
+
+  /// How often sessions must be told that time has passed, for these times to be kept.
+  [[nodiscard]] Duration tick_period() const;
+};
+
+/// Whether `elapsed` has reached a limit that is turned on.
+constexpr bool has_expired(Duration elapsed, Duration limit) {
+  return limit != Duration::zero() && elapsed >= limit;
+}
+
+}  // namespace xipc

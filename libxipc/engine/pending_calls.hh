@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "libxipc/engine/completion.hh"
+
+namespace xipc {
+
+/// The completions of calls in flight. A sequence number is an index into a ring that is never more
+/// than half full, and numbers whose slot is taken by a slow call are skipped. Zero is never used.
+class PendingCalls {
+ public:
+  explicit PendingCalls(std::uint32_t last_seqno = 0) : last_seqno_(last_seqno) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// A number that no pending call has, for a frame that needs no completion.
+  std::uint32_t next_seqno() {
+    do {
+      ++last_seqno_;
+    } while (last_seqno_ == 0 || (size_ != 0 && slot_of(last_seqno_).done));
+    return last_seqno_;
+  }
+
+  std::uint32_t add(Completion&& done) {
+    if (2 * size_ >= capacity_) [[unlikely]] {
+      grow();
+    }
+    Slot& slot = slot_of(next_seqno());
+    slot.done = std::move(done);
+    slot.seqno = last_seqno_;
+    ++size_;
+    return last_seqno_;
+  }
+
+  /// Empty if no call has that number.
+  Completion take(std::uint32_t seqno) {
+    if (size_ == 0 || slot_of(seqno).seqno != seqno || !slot_of(seqno).done) return {};
+    --size_;
+    return std::move(slot_of(seqno).done);
+  }
+
+  /// The numbers of all pending calls, oldest first.
+  [[nodiscard]] std::vector<std::uint32_t> seqnos() const;
+
+  /// Drops the completions without running them, and gives the memory back.
+  void clear();
+
+ private:
+  struct Slot {
+    Completion done;
+    std::uint32_t seqno = 0;
+  };
+
+  Slot& slot_of(std::uint32_t seqno) { return slots_[seqno & (capacity_ - 1)]; }
+  void grow();
+
+  std::vector<Slot> slots_;
+  /// The size of `slots_`, kept to spare each call a division.
+  std::size_t capacity_ = 0;
+  std::size_t size_ = 0;
+  std::uint32_t last_seqno_;
+};
+
+}  // namespace xipc

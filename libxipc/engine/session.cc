@@ -1,0 +1,220 @@
+#include "libxipc/engine/session.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace xipc {
+namespace {
+
+/// The most that one round reads, which bounds how long a busy peer keeps the others waiting.
+constexpr std::size_t read_size = std::size_t{128} << 10;
+
+/// Up to this much of an unfinished message is copied in front of the next read.
+constexpr std::size_t small_leftover = 4096;
+
+/// Closing with input unread resets a TCP connection, which can discard our last replies. So we
+/// wait this long for the peer to close first.
+constexpr Duration linger_time = std::chrono::seconds(1);
+
+}  // namespace
+
+Session::Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
+                 std::string_view family)
+    : context_(std::move(context)),
+      channel_(std::move(channel)),
+      cheap_batch_(channel_->cheap_batch()),
+      peer_{.connection_id = ++context_->last_session_id,
+            .family = std::string(family),
+            .address = channel_->peer_address()} {}
+
+bool Session::service() {
+  scheduled_ = true;
+  bool moved = false;
+  if (state_ != State::establishing || establish()) {
+    if (!output_.empty()) moved = flush();
+    if (wants_to_read()) moved |= receive();
+    if (!is_closed() && !output_.empty() && !write_blocked_) moved |= flush();
+    if (state_ == State::finishing) advance_finish();
+    if (moved && is_open()) on_serviced();
+  }
+  scheduled_ = false;
+  return moved;
+}
+
+bool Session::has_work() const {
+  return (!output_.empty() && !write_blocked_ && state_ != State::establishing) ||
+         (input_waiting_ && wants_to_read()) ||
+         (state_ == State::finishing && output_.empty() && !owes_replies());
+}
+
+Interest Session::interest() const { return {.read = wants_to_read(), .write = !output_.empty()}; }
+
+bool Session::wants_to_read() const {
+  return !input_ended_ && !is_closed() && (!is_open() || accepts_input());
+}
+
+bool Session::establish() {
+  const auto connected = channel_->establish();
+  if (!connected) close(connected.error());
+  if (!connected || !*connected) return false;
+  state_ = State::open;
+  peer_.credentials = channel_->credentials();
+  if (auto established = std::move(events_.established)) established();
+  return !is_closed();
+}
+
+bool Session::flush() {
+  if (output_.empty() || is_closed()) return false;
+  const Transfer written =
+      write_failed_ ? Transfer{.ended = true} : channel_->write(output_.bytes());
+  if (written.ended) {
+    // What the peer wrote before it went is still to be read, and the end is noticed there.
+    write_failed_ = true;
+    write_blocked_ = false;
+    output_.clear();
+    if (written.error == EPROTO) drop_peer("broken channels", "broke the channel");
+    return false;
+  }
+  // A write into free space proves nothing, but one that had to wait shows that the peer reads.
+  if (write_blocked_ && written.bytes != 0) quiet_time_ = {};
+  output_.consume(written.bytes);
+  counters_.bytes_out += written.bytes;
+  write_blocked_ = !output_.empty();
+  return written.bytes != 0;
+}
+
+bool Session::receive() {
+  if (input_waiting_) {
+    input_.consume(consume_messages(input_.bytes()));
+    return true;
+  }
+  const Transfer got = read_and_consume();
+  if (got.ended) handle_end_of_input(got.error);
+  counters_.bytes_in += got.bytes;
+  return got.bytes != 0;
+}
+
+Transfer Session::read_and_consume() {
+  // Memory for a large message grows with the bytes that arrive, not with the size announced.
+  if (input_.size() > small_leftover) {
+    const Transfer got = channel_->read(input_.prepare(read_size).first(read_size));
+    input_.commit(got.bytes);
+    if (got.bytes != 0) input_.consume(consume_messages(input_.bytes()));
+    return got;
+  }
+  const auto scratch = context_->scratch.prepare(small_leftover + read_size);
+  const Transfer got = channel_->read(scratch.subspan(small_leftover, read_size));
+  if (got.bytes == 0) return got;
+  const auto input = scratch.subspan(small_leftover - input_.size(), input_.size() + got.bytes);
+  store_bytes(input.data(), input_.bytes());
+  input_.clear();
+  input_.append(input.subspan(consume_messages(input)));
+  return got;
+}
+
+std::size_t Session::consume_messages(Bytes input) {
+  std::size_t used = 0;
+  if (is_open()) {
+    quiet_time_ = {};
+    used = consume(input);
+  }
+  if (!is_open()) used = input.size();
+  if (used != 0) partial_message_age_ = {};
+  input_waiting_ = used < input.size() && !accepts_input();
+  return used;
+}
+
+void Session::handle_end_of_input(int error) {
+  input_ended_ = true;
+  if (error == EPROTO) {
+    drop_peer("broken channels", "broke the channel");
+  } else if (error != 0) {
+    close(system_failure("the connection failed", error));
+  } else if (state_ == State::lingering || !answers_after_end() || channel_->peer_gone()) {
+    close(transport_failed("the peer closed the connection"));
+  } else {
+    finish();
+  }
+}
+
+void Session::finish() {
+  if (state_ == State::establishing) close(transport_failed("the connection was given up"));
+  if (!is_open()) return;
+  state_ = State::finishing;
+  request_service();
+}
+
+void Session::advance_finish() {
+  if (!output_.empty() || owes_replies()) return;
+  if (input_ended_) {
+    close(transport_failed("the peer closed the connection"));
+    return;
+  }
+  channel_->shutdown_write();
+  state_ = State::lingering;
+  time_in_state_ = {};
+}
+
+void Session::close(const Error& reason) {
+  if (is_closed()) return;
+  state_ = State::closed;
+  request_service();
+  if (auto closed = std::move(events_.closed)) closed(reason);
+  on_closed(&reason);
+}
+
+void Session::abandon() {
+  if (!channel_) return;
+  if (state_ != State::establishing && !is_closed() && !write_failed_ && !output_.empty()) {
+    channel_->write(output_.bytes());
+  }
+  state_ = State::closed;
+  channel_.reset();
+  events_ = {};
+  request_service_ = {};
+  on_closed(nullptr);
+}
+
+void Session::tick(Duration elapsed) {
+  if (is_closed()) return;
+  // Nothing came in during the whole of the last tick, so this connection is not a busy one.
+  if (quiet_time_ != Duration::zero()) {
+    input_.trim();
+    output_.trim();
+  }
+  quiet_time_ += elapsed;
+  time_in_state_ += elapsed;
+  if (!input_.empty() && !input_waiting_ && wants_to_read()) partial_message_age_ += elapsed;
+
+  // The first tick may come at once, so it does not count towards these.
+  if (state_ == State::establishing) {
+    if (has_expired(time_in_state_ - elapsed, limits().handshake_timeout)) {
+      close(transport_failed("the connection was not set up in time"));
+    }
+  } else if (state_ == State::lingering) {
+    if (time_in_state_ - elapsed >= linger_time) close(transport_failed("the connection is over"));
+  } else if (has_expired(partial_message_age_ - elapsed, limits().frame_timeout)) {
+    drop_peer("slow frames", "did not finish a frame in time");
+  } else if (!wants_to_read() && channel_->peer_gone()) {
+    close(transport_failed("the peer closed the connection"));
+  } else {
+    on_tick(elapsed);
+  }
+}
+
+void Session::request_service() {
+  if (!std::exchange(scheduled_, true) && request_service_) request_service_();
+}
+
+void Session::drop_peer(std::string_view topic, std::string_view what) {
+  warn_about_peer(topic, what);
+  close(transport_failed(fmt::format("the peer {}", what)));
+}
+
+void Session::warn_about_peer(std::string_view topic, std::string_view what) {
+  context_->logger.warn(topic, fmt::format("{} on {} {}", peer_.to_string(), peer_.family, what));
+}
+
+}  // namespace xipc

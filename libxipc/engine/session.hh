@@ -1,0 +1,149 @@
+#pragma once
+
+// A session is one connection's state, with no I/O of its own and no clock. Its driver calls
+// service() when the channel may be ready and tick() as time passes. This base moves the bytes: one
+// read, every complete message handled, one write. Subclasses say what the messages mean.
+//
+// Time is counted in ticks and never read from a clock. A process that was stopped, or busy, for an
+// hour gets one tick for that hour, and so does not blame its peers for the silence.
+//
+// Any callback may abandon the session that runs it, so the driver keeps the session alive during
+// each call, and every loop here checks the state after a callback.
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "libxipc/engine/buffer.hh"
+#include "libxipc/engine/channel.hh"
+#include "libxipc/engine/peer.hh"
+#include "libxipc/engine/session_context.hh"
+#include "libxipc/engine/unique_function.hh"
+
+namespace xipc {
+
+class Session {
+ public:
+  /// What the owner may want to hear. None runs after abandon().
+  struct Events {
+    UniqueFunction<void()> established{};
+    /// Runs before the calls still pending are failed.
+    UniqueFunction<void(const Error&)> closed{};
+  };
+
+  Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
+          std::string_view family);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  void set_events(Events events) { events_ = std::move(events); }
+
+  /// Stops taking messages, writes all that is owed, half-closes, and closes when the peer has.
+  void finish();
+
+  /// Closes at once, failing what is pending with `reason`.
+  void close(const Error& reason);
+
+  [[nodiscard]] bool is_open() const { return state_ == State::open; }
+  [[nodiscard]] bool is_closed() const { return state_ == State::closed; }
+  [[nodiscard]] const Peer& peer() const { return peer_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] std::size_t unsent_bytes() const { return output_.size(); }
+
+  // The rest of the public part is for the driver.
+
+  /// `request_service` must only schedule a call of service(), and never make it.
+  void set_driver(UniqueFunction<void()> request_service) {
+    request_service_ = std::move(request_service);
+  }
+
+  /// One bounded round of work. True if any bytes moved.
+  bool service();
+  void tick(Duration elapsed);
+
+  /// Whether another round is due, whatever the channel does.
+  [[nodiscard]] bool has_work() const;
+  [[nodiscard]] Interest interest() const;
+
+  /// While both ends poll, part of a batch is written early, so that they work at the same time.
+  void set_polling(bool polling) { polling_ = polling; }
+
+  /// Writes what it can without waiting, destroys the channel, and drops what is pending without
+  /// running any callback.
+  void abandon();
+
+  /// Requires that the session has not been abandoned.
+  Channel& channel() { return *channel_; }
+
+ protected:
+  /// Handles whole messages from the front of `input`, while is_open() and accepts_input(). Returns
+  /// the bytes that they took.
+  virtual std::size_t consume(Bytes input) = 0;
+  [[nodiscard]] virtual bool accepts_input() const { return true; }
+  /// Whether the peer still gets something after it has half-closed.
+  [[nodiscard]] virtual bool answers_after_end() const { return false; }
+  [[nodiscard]] virtual bool owes_replies() const { return false; }
+  virtual void on_serviced() {}
+  virtual void on_tick(Duration elapsed) = 0;
+  /// Fails what is pending, or with no reason drops it.
+  virtual void on_closed(const Error* reason) = 0;
+
+  /// Room for `size` bytes that will be written soon.
+  std::uint8_t* queue_output(std::size_t size) {
+    if (!scheduled_) request_service();
+    return output_.extend(size);
+  }
+  bool flush();
+  void request_service();
+
+  /// Logs what the peer did wrong, and closes. `topic` must be a literal.
+  void drop_peer(std::string_view topic, std::string_view what);
+  void warn_about_peer(std::string_view topic, std::string_view what);
+
+  /// How long nothing has shown that the peer lives.
+  [[nodiscard]] Duration quiet_time() const { return quiet_time_; }
+  [[nodiscard]] bool is_polling() const { return polling_; }
+  [[nodiscard]] bool is_write_blocked() const { return write_blocked_; }
+  [[nodiscard]] std::size_t cheap_batch() const { return cheap_batch_; }
+  [[nodiscard]] SessionContext& context() const { return *context_; }
+  [[nodiscard]] const Limits& limits() const { return context_->limits; }
+  Counters& tally() { return counters_; }
+
+ private:
+  enum class State : std::uint8_t { establishing, open, finishing, lingering, closed };
+
+  bool establish();
+  bool receive();
+  Transfer read_and_consume();
+  std::size_t consume_messages(Bytes input);
+  void handle_end_of_input(int error);
+  void advance_finish();
+  [[nodiscard]] bool wants_to_read() const;
+
+  std::shared_ptr<SessionContext> context_;
+  std::unique_ptr<Channel> channel_;
+  Buffer output_;
+  /// The start of a message, or with `input_waiting_` whole ones that we were not ready for.
+  Buffer input_;
+  Counters counters_;
+  std::size_t cheap_batch_;
+
+  State state_ = State::establishing;
+  bool scheduled_ = false;
+  bool polling_ = false;
+  bool input_waiting_ = false;
+  bool input_ended_ = false;
+  bool write_blocked_ = false;
+  bool write_failed_ = false;
+
+  Duration quiet_time_{};
+  Duration time_in_state_{};
+  Duration partial_message_age_{};
+
+  Peer peer_;
+  Events events_;
+  UniqueFunction<void()> request_service_;
+};
+
+}  // namespace xipc

@@ -1,0 +1,166 @@
+#include "libxipc/engine/target_session.hh"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace xipc {
+
+TargetSession::TargetSession(std::shared_ptr<SessionContext> context,
+                             std::unique_ptr<Channel> channel, std::string_view family,
+                             std::shared_ptr<Dispatcher> dispatcher)
+    : Session(std::move(context), std::move(channel), family),
+      dispatcher_(std::move(dispatcher)),
+      port_(new ReplyPort(dispatcher_, *this, peer())) {}
+
+void TargetSession::refuse(const std::string& reason) {
+  queue_error(0, {ErrorCode::no_room, reason});
+  set_events({.established = [this] { finish(); }});
+}
+
+inline bool TargetSession::accepts_input() const {
+  return port_->unanswered_calls() < limits().max_queued_calls &&
+         unsent_bytes() + port_->unanswered_bytes() < limits().max_queued_bytes;
+}
+
+std::size_t TargetSession::consume(Bytes input) {
+  const std::size_t batch =
+      is_polling() && cheap_batch() != 0 ? cheap_batch() : std::numeric_limits<std::size_t>::max();
+  std::size_t until_flush = batch;
+  Reader in = Reader::over(input);
+  while (in.left() >= FrameHeader::size && is_open() && accepts_input()) {
+    FrameHeader header;
+    if (!header.load(in.at) || header.type == FrameType::response) [[unlikely]] {
+      // Earlier requests keep their replies, and the stranger gets not a byte more.
+      warn_about_peer("bad frames", "sent something that is not a request");
+      finish();
+    } else if (header.frame_size() > limits().max_frame_bytes) [[unlikely]] {
+      refuse_large_frame(header);
+    } else if (header.frame_size() > in.left()) {
+      break;
+    } else {
+      if (header.type == FrameType::request) [[likely]] {
+        handle_request(header.seqno,
+                       {in.at + FrameHeader::size + header.note_size, header.payload_size});
+      } else if (header.type == FrameType::keepalive) {
+        FrameHeader{.type = FrameType::keepalive_answer, .seqno = header.seqno}.store(
+            queue_output(FrameHeader::size));
+      }
+      in.at += header.frame_size();
+      if (--until_flush == 0) {
+        flush();
+        until_flush = batch;
+      }
+    }
+  }
+  return input.size() - in.left();
+}
+
+inline void TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
+  ++tally().calls;
+  PackedArgs args;
+  std::string_view xrl;
+  if (!open_payload(payload, limits().max_list_nesting, args) || !take_request_xrl(args, xrl))
+      [[unlikely]] {
+    send_error(seqno, bad_args("the request is not an argument list that starts with its XRL"));
+    return;
+  }
+  MethodRecord* const method = xrl == last_xrl_ ? last_method_ : look_up(xrl);
+  if (method == nullptr || method->handler == nullptr) [[unlikely]] {
+    send_error(seqno, {ErrorCode::no_such_method, fmt::format("{} is not a method with a valid key",
+                                                              excerpt(keyed_method_of(xrl)))});
+    return;
+  }
+  if (tap_) [[unlikely]] {
+    tap_->on_request(seqno, method->name, args);
+  }
+  port_->dispatch(*method, seqno, args);
+}
+
+MethodRecord* TargetSession::look_up(std::string_view xrl) {
+  constexpr std::size_t longest_remembered = 1024;
+  const std::string_view keyed_name = keyed_method_of(xrl);
+  MethodRecord* method = nullptr;
+  if (auto* proven = find_in(proven_keys_, keyed_name)) {
+    method = *proven;
+  } else {
+    method = dispatcher_->find_keyed(keyed_name);
+    if (method == nullptr) return nullptr;
+    proven_keys_.emplace(keyed_name, method);
+  }
+  if (xrl.size() <= longest_remembered) {
+    last_xrl_ = xrl;
+    last_method_ = method;
+  }
+  return method;
+}
+
+void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
+  const std::size_t frame_size = FrameHeader::size + args_header_size + values.size;
+  if (frame_size > limits().max_frame_bytes) [[unlikely]] {
+    send_error(seqno, command_failed(fmt::format("the reply has {} bytes, over the limit of {}",
+                                                 frame_size, limits().max_frame_bytes)));
+    return;
+  }
+  // Not reading holds back only new calls. Deferred ones may still all be answered at once.
+  if (unsent_bytes() > limits().max_frame_bytes + limits().max_queued_bytes &&
+      idle_time_ > limits().tick_period()) [[unlikely]] {
+    send_error(seqno, command_failed("the reply was discarded, as the caller is not reading"));
+    return;
+  }
+  const FrameHeader header{
+      .type = FrameType::response,
+      .seqno = seqno,
+      .payload_size = static_cast<std::uint32_t>(args_header_size + values.size)};
+  values.write_to(store_args_header(header.store(queue_output(frame_size)), values.count));
+  ++tally().answered;
+  if (tap_) [[unlikely]] {
+    tap_->on_answer(seqno, {.values = Args(values).view().packed()});
+  }
+}
+
+void TargetSession::send_error(std::uint32_t seqno, const Error& error) {
+  ++tally().answered;
+  ++tally().errors;
+  if (tap_) tap_->on_answer(seqno, {.error = &error});
+  queue_error(seqno, error);
+}
+
+void TargetSession::queue_error(std::uint32_t seqno, const Error& error) {
+  const std::string_view note =
+      std::string_view(error.note).substr(0, limits().max_frame_bytes / 2);
+  // XORP's callers wait for ever on a reply with no argument list, so even a failure has one.
+  const FrameHeader header{.type = FrameType::response,
+                           .seqno = seqno,
+                           .payload_size = args_header_size,
+                           .code = error.code,
+                           .note_size = static_cast<std::uint32_t>(note.size())};
+  store_args_header(store_bytes(header.store(queue_output(header.frame_size())), bytes_of(note)),
+                    0);
+}
+
+void TargetSession::refuse_large_frame(const FrameHeader& header) {
+  const std::string what = fmt::format("a frame of {} bytes, over the limit of {}",
+                                       header.frame_size(), limits().max_frame_bytes);
+  warn_about_peer("large frames", "sent " + what);
+  queue_error(header.seqno, bad_args("the request is " + what));
+  finish();
+}
+
+void TargetSession::on_tick(Duration elapsed) {
+  // A caller that is getting replies has no reason to send keepalives.
+  const bool wrote =
+      std::exchange(bytes_out_at_last_tick_, counters().bytes_out) != counters().bytes_out;
+  idle_time_ = wrote ? Duration{} : std::min(idle_time_ + elapsed, quiet_time() - elapsed);
+
+  if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout)) {
+    drop_peer("silent callers", "connected and sent nothing");
+  } else if (has_expired(idle_time_, limits().idle_timeout)) {
+    drop_peer("dead peers", is_write_blocked() ? "does not read its replies" : "has gone quiet");
+  } else if (is_open() && !accepts_input() && unsent_bytes() == 0) {
+    // While our handlers hold us up we cannot see the caller's keepalives, so we answer unasked.
+    FrameHeader{.type = FrameType::keepalive_answer}.store(queue_output(FrameHeader::size));
+  }
+}
+
+}  // namespace xipc

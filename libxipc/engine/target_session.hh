@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "libxipc/engine/completion.hh"
+#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/engine/session.hh"
+#include "libxipc/wire/frame.hh"
+
+namespace xipc {
+
+/// Sees each call that reaches a handler, and its answer.
+class CallTap {
+ public:
+  virtual ~CallTap() = default;
+  virtual void on_request(std::uint32_t seqno, std::string_view method, const PackedArgs& args) = 0;
+  virtual void on_answer(std::uint32_t seqno, const Outcome& outcome) = 0;
+};
+
+/// The answering end of a connection. It runs requests in order, and stops reading while its
+/// replies back up or too many are outstanding, so a caller can only ever slow itself down.
+class TargetSession final : public Session, private ReplySink {
+ public:
+  TargetSession(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
+                std::string_view family, std::shared_ptr<Dispatcher> dispatcher);
+  ~TargetSession() override { port_->disconnect(); }
+
+  /// Tells the caller why it is not served, and finishes. Call it before the first service().
+  void refuse(const std::string& reason);
+
+  void set_tap(std::unique_ptr<CallTap> tap) { tap_ = std::move(tap); }
+
+ private:
+  std::size_t consume(Bytes input) override;
+  [[nodiscard]] bool accepts_input() const override;
+  [[nodiscard]] bool answers_after_end() const override { return true; }
+  [[nodiscard]] bool owes_replies() const override { return port_->unanswered_calls() != 0; }
+  void on_tick(Duration elapsed) override;
+  void on_closed(const Error* /*reason*/) override { port_->disconnect(); }
+
+  void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
+  void send_error(std::uint32_t seqno, const Error& error) override;
+
+  void handle_request(std::uint32_t seqno, Bytes payload);
+  MethodRecord* look_up(std::string_view xrl);
+  void refuse_large_frame(const FrameHeader& header);
+  void queue_error(std::uint32_t seqno, const Error& error);
+
+  std::shared_ptr<Dispatcher> dispatcher_;
+  boost::intrusive_ptr<ReplyPort> port_;
+  std::unique_ptr<CallTap> tap_;
+
+  /// Most calls repeat the one before, and then cost one comparison and no hashing.
+  std::string last_xrl_;
+  MethodRecord* last_method_ = nullptr;
+  /// Keys that worked here stay good for this connection, however often the finder restarts.
+  StringMap<MethodRecord*> proven_keys_;
+
+  std::uint64_t bytes_out_at_last_tick_ = 0;
+  Duration idle_time_{};
+};
+
+}  // namespace xipc

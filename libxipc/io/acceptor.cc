@@ -1,0 +1,44 @@
+#include "libxipc/io/acceptor.hh"
+
+namespace xipc {
+namespace {
+
+/// Then the open connections get a turn.
+constexpr int most_at_once = 64;
+constexpr auto pause_after_failure = std::chrono::milliseconds(50);
+
+}  // namespace
+
+Acceptor::Acceptor(EventLoop loop, std::shared_ptr<SessionContext> context,
+                   std::unique_ptr<Listener> listener, OnChannel on_channel)
+    : loop_(loop),
+      context_(std::move(context)),
+      listener_(std::move(listener)),
+      on_channel_(std::move(on_channel)),
+      pause_(loop) {}
+
+void Acceptor::start() {
+  const auto accept = weak_call(*this, &Acceptor::accept_some);
+  listener_->set_waker([loop = loop_, accept] { loop.post(accept); });
+  if (listener_->descriptor() >= 0) watch_.emplace(loop_, listener_->descriptor(), accept);
+  loop_.post(accept);
+}
+
+void Acceptor::accept_some() {
+  for (int accepted = 0; accepted < most_at_once; ++accepted) {
+    auto channel = listener_->accept();
+    if (!channel) {
+      context_->logger.warn("failures to accept", channel.error().note + "; pausing");
+      pause_.start(pause_after_failure, weak_call(*this, &Acceptor::accept_some));
+      return;
+    }
+    if (!*channel) {
+      if (watch_) watch_->arm(false);
+      return;
+    }
+    on_channel_(std::move(*channel));
+  }
+  loop_.post(weak_call(*this, &Acceptor::accept_some));
+}
+
+}  // namespace xipc

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "libxipc/engine/channel.hh"
+#include "libxipc/engine/session_context.hh"
+#include "libxipc/io/descriptor_watch.hh"
+#include "libxipc/io/timer.hh"
+
+namespace xipc {
+
+/// Takes channels from a listener until it is destroyed. When it runs out of descriptors it pauses
+/// instead of spinning, and callers wait in the backlog.
+class Acceptor : public std::enable_shared_from_this<Acceptor> {
+ public:
+  /// Must not destroy the acceptor.
+  using OnChannel = UniqueFunction<void(std::unique_ptr<Channel>)>;
+
+  Acceptor(EventLoop loop, std::shared_ptr<SessionContext> context,
+           std::unique_ptr<Listener> listener, OnChannel on_channel);
+
+  void start();
+
+ private:
+  void accept_some();
+
+  EventLoop loop_;
+  std::shared_ptr<SessionContext> context_;
+  std::unique_ptr<Listener> listener_;
+  OnChannel on_channel_;
+  std::optional<DescriptorWatch> watch_;
+  Timer pause_;
+};
+
+}  // namespace xipc

@@ -1,0 +1,87 @@
+#include "libxipc/io/pump.hh"
+
+#include <algorithm>
+
+namespace xipc {
+
+Pump::Pump(EventLoop loop, std::shared_ptr<Session> session, Duration spin_limit,
+           UniqueFunction<void()> finished)
+    : loop_(loop),
+      session_(std::move(session)),
+      policy_(spin_limit),
+      retry_timer_(loop),
+      finished_(std::move(finished)) {}
+
+void Pump::start() {
+  session_->set_driver([this] { wake(); });
+  session_->channel().set_waker([loop = loop_, wake = weak_call(*this, &Pump::wake)] {
+    if (loop.is_running_in_this_thread()) {
+      wake();
+    } else {
+      loop.post(wake);
+    }
+  });
+  wake();
+}
+
+void Pump::stop() {
+  finished_ = {};
+  retry_timer_.cancel();
+  watches_.clear();
+  session_->abandon();
+}
+
+void Pump::wake() {
+  if (!std::exchange(awake_, true)) loop_.wake(shared_from_this());
+}
+
+Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
+  const bool moved = !session_->is_closed() && session_->service();
+  if (session_->is_closed()) [[unlikely]] {
+    // It stays marked as awake, so nothing puts it on the poller again.
+    auto finished = std::move(finished_);
+    stop();
+    if (finished) finished();
+    return Turn::slept;
+  }
+  if (moved) {
+    policy_.note_transfer(now);
+    session_->set_polling(policy_.is_earned());
+    if (policy_.is_earned()) return Turn::worked;
+  }
+  if (session_->has_work()) return Turn::worked;
+  if (policy_.keep_polling(now)) return Turn::idled;
+  // There is no last read to see that nothing is left. If something is, the sleep ends at once.
+  return try_to_sleep() ? Turn::slept : Turn::worked;
+}
+
+bool Pump::try_to_sleep() {
+  constexpr Duration longest_retry_delay = std::chrono::milliseconds(32);
+  const SleepPlan plan = session_->channel().prepare_to_sleep(session_->interest());
+  if (plan.ready) return false;
+  try {
+    for (const SleepPlan::Wait& wait : std::span(plan.waits).first(plan.count)) {
+      watch_for(wait.descriptor).arm(wait.for_writing);
+    }
+  } catch (const std::runtime_error& error) {
+    session_->close(transport_failed(std::string("cannot wait on the channel: ") + error.what()));
+    return false;
+  }
+  if (plan.retry_soon) {
+    retry_timer_.start(retry_delay_, [this] { wake(); });
+    retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
+  }
+  awake_ = false;
+  return true;
+}
+
+DescriptorWatch& Pump::watch_for(int descriptor) {
+  const auto found = std::ranges::find(watches_, descriptor, &DescriptorWatch::descriptor);
+  if (found != watches_.end()) return *found;
+  return watches_.emplace_front(loop_, descriptor, [this] {
+    session_->channel().woken();
+    wake();
+  });
+}
+
+}  // namespace xipc

@@ -1,0 +1,64 @@
+#include "libxipc/io/session_group.hh"
+
+#include "libxipc/io/pump.hh"
+
+namespace xipc {
+
+SessionGroup::SessionGroup(EventLoop loop, const Limits& limits, std::string log_name,
+                           LogSink log_sink)
+    : loop_(loop),
+      context_(std::make_shared<SessionContext>(SessionContext{
+          .limits = limits,
+          .logger = Logger(std::move(log_name), std::move(log_sink)),
+          .defer_exception =
+              [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); }})),
+      ticker_(loop) {}
+
+void SessionGroup::start(UniqueFunction<void(Duration)> on_tick) {
+  on_tick_ = std::move(on_tick);
+  schedule_tick();
+}
+
+void SessionGroup::stop() {
+  stopped_ = true;
+  ticker_.cancel();
+  for (const auto& pump : std::exchange(pumps_, {})) pump->stop();
+}
+
+void SessionGroup::run(std::shared_ptr<Session> session, Duration spin_limit,
+                       UniqueFunction<void()> finished) {
+  if (stopped_) {
+    session->abandon();
+    return;
+  }
+  const auto position = pumps_.emplace(pumps_.end());
+  *position = std::make_shared<Pump>(loop_, std::move(session), spin_limit,
+                                     [this, position, finished = std::move(finished)]() mutable {
+                                       pumps_.erase(position);
+                                       if (finished) finished();
+                                     });
+  (*position)->start();
+}
+
+std::vector<std::shared_ptr<Session>> SessionGroup::sessions() const {
+  std::vector<std::shared_ptr<Session>> all;
+  all.reserve(pumps_.size());
+  for (const auto& pump : pumps_) all.push_back(pump->session());
+  return all;
+}
+
+void SessionGroup::schedule_tick() {
+  ticker_.start(context_->limits.tick_period(), weak_call(*this, &SessionGroup::tick));
+}
+
+void SessionGroup::tick() {
+  schedule_tick();
+  const Duration elapsed = context_->limits.tick_period();
+  context_->logger.tick(elapsed);
+  ticking_.assign(pumps_.begin(), pumps_.end());
+  for (const auto& pump : ticking_) pump->session()->tick(elapsed);
+  ticking_.clear();
+  if (!stopped_ && on_tick_) on_tick_(elapsed);
+}
+
+}  // namespace xipc
