@@ -141,4 +141,25 @@ Result<void> unpack(const PackedArgs& packed, Struct& into) {
   return detail::Fields<Struct>::read_in_any_order(packed, into);
 }
 
+/// A copy of a handler's arguments whose views stay valid, for a handler that answers later.
+template <typename Struct>
+class Kept {
+ public:
+  explicit Kept(const Struct& fields) : atoms_(pack(fields)) {
+    unpack(atoms_.view().packed(), fields_).value();
+  }
+  Kept(Kept&&) noexcept = default;
+  Kept& operator=(Kept&&) noexcept = default;
+  Kept(const Kept&) = delete;
+  Kept& operator=(const Kept&) = delete;
+  ~Kept() = default;
+
+  const Struct& operator*() const { return fields_; }
+  const Struct* operator->() const { return &fields_; }
+
+ private:
+  Args atoms_;
+  Struct fields_{};
+};
+
 }  // namespace xipc

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <boost/asio/associated_allocator.hpp>
+#include <boost/asio/associated_cancellation_slot.hpp>
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/bind_allocator.hpp>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <memory>
+#include <utility>
+
+#include "libxipc/router/operation.hh"
+
+namespace xipc {
+namespace detail {
+
+/// Adapts an Asio handler to a Completion. The handler runs on its own executor with owned values.
+/// If the router drops the completion, the handler still runs, as aborted.
+template <typename Values, typename Name, typename AsioHandler>
+class HandlerCompletion {
+ public:
+  HandlerCompletion(AsioHandler handler, Name name, boost::asio::io_context& context)
+      : pending_(std::make_unique<Pending>(std::move(handler), std::move(name), context)) {}
+  HandlerCompletion(HandlerCompletion&&) noexcept = default;
+  HandlerCompletion& operator=(HandlerCompletion&&) = delete;
+
+  ~HandlerCompletion() {
+    if (!pending_) return;
+    const auto executor = pending_->work.get_executor();
+    Error aborted{ErrorCode::aborted, "the router was destroyed", std::string(pending_->name)};
+    boost::asio::post(executor, delivery(std::move(aborted)));
+  }
+
+  void operator()(const Outcome& outcome) {
+    const auto executor = pending_->work.get_executor();
+    boost::asio::dispatch(executor, delivery(decode_outcome<Values>(outcome, pending_->name)));
+  }
+
+ private:
+  using Executor =
+      boost::asio::associated_executor_t<AsioHandler, boost::asio::io_context::executor_type>;
+
+  struct Pending {
+    Pending(AsioHandler&& asio_handler, Name&& method, boost::asio::io_context& context)
+        : work(boost::asio::get_associated_executor(asio_handler, context.get_executor())),
+          handler(std::move(asio_handler)),
+          name(std::move(method)) {}
+
+    boost::asio::executor_work_guard<Executor> work;
+    AsioHandler handler;
+    Name name;
+  };
+
+  auto delivery(Result<Values> result) {
+    const auto allocator = boost::asio::get_associated_allocator(pending_->handler);
+    return boost::asio::bind_allocator(
+        allocator, [pending = std::move(pending_), result = std::move(result)]() mutable {
+          boost::asio::get_associated_cancellation_slot(pending->handler).clear();
+          std::move(pending->handler)(std::move(result));
+        });
+  }
+
+  std::unique_ptr<Pending> pending_;
+};
+
+template <typename Values, typename Name>
+struct Initiation {
+  using executor_type = boost::asio::io_context::executor_type;
+  [[nodiscard]] executor_type get_executor() const noexcept {
+    return launcher->loop().context().get_executor();
+  }
+
+  template <typename AsioHandler>
+  void operator()(AsioHandler handler) {
+    auto slot = boost::asio::get_associated_cancellation_slot(handler);
+    auto operation = std::make_shared<Operation>(HandlerCompletion<Values, Name, AsioHandler>(
+        std::move(handler), std::move(name), launcher->loop().context()));
+    if (slot.is_connected()) {
+      slot.assign([launcher = launcher,
+                   weak = std::weak_ptr(operation)](boost::asio::cancellation_type type) {
+        // The target may run the call all the same, so "total" cannot be promised.
+        using Type = boost::asio::cancellation_type;
+        if ((type & (Type::terminal | Type::partial)) != Type::none) launcher->cancel(weak);
+      });
+    }
+    launcher->launch(std::move(operation), std::move(start), options);
+  }
+
+  std::shared_ptr<Launcher> launcher;
+  Name name;
+  Starter start;
+  CallOptions options;
+};
+
+}  // namespace detail
+
+template <typename Values, typename Token>
+struct TokenSupport {
+  template <typename Name>
+  static auto initiate(std::shared_ptr<Launcher> launcher, Name name, Starter start, Token&& token,
+                       const CallOptions& options) {
+    return boost::asio::async_initiate<Token, void(Result<Values>)>(
+        detail::Initiation<Values, Name>{std::move(launcher), std::move(name), std::move(start),
+                                         options},
+        token);
+  }
+};
+
+}  // namespace xipc

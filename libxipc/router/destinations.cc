@@ -1,0 +1,65 @@
+#include "libxipc/router/destinations.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace xipc {
+
+Destinations::Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,
+                           const Families& families, const RouterOptions& options)
+    : group_(group), launcher_(launcher), finder_(finder), families_(families), options_(options) {}
+
+std::shared_ptr<Destination> Destinations::get(std::string_view name, std::string_view family) {
+  auto& destination =
+      destinations_[family == "finder" ? std::string(name) : fmt::format("{}://{}", family, name)];
+  if (!destination) {
+    destination = std::make_shared<Destination>(*this, std::string(family), std::string(name));
+    if (refusal_) destination->close(refusal_);
+  }
+  return destination;
+}
+
+std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions) {
+  // Every address counts, since a TCP port alone may have passed to another process.
+  std::string addresses;
+  for (const Xrl& xrl : resolutions) addresses += fmt::format("{}://{} ", xrl.family, xrl.target);
+  std::shared_ptr<Link>& link = links_[addresses];
+  if (!link || link->failure()) {
+    link = std::make_shared<Link>(group_, options_.spin_limit);
+    link->connect(resolutions, families_);
+  }
+  return link;
+}
+
+void Destinations::forget(std::string_view name, std::string_view method) {
+  if (const auto* destination = find_in(destinations_, name)) (*destination)->forget(method);
+}
+
+void Destinations::collect_unused() {
+  std::erase_if(destinations_, [](const auto& entry) {
+    return entry.second.use_count() == 1 && entry.second->is_unused();
+  });
+  std::erase_if(links_, [](const auto& entry) {
+    if (entry.second.use_count() != 1 || !entry.second->is_idle()) return false;
+    entry.second->hang_up();
+    return true;
+  });
+}
+
+bool Destinations::is_drained() const {
+  return !launcher_.is_behind() &&
+         std::ranges::all_of(links_, [](const auto& entry) { return entry.second->is_idle(); }) &&
+         std::ranges::none_of(destinations_,
+                              [](const auto& entry) { return entry.second->has_waiting_calls(); });
+}
+
+void Destinations::close(const std::optional<Error>& reason) {
+  refusal_ = reason;
+  // A dropped callback's destructor may ask for another destination.
+  for (const auto& entry : StringMap<std::shared_ptr<Destination>>(destinations_)) {
+    entry.second->close(reason);
+  }
+}
+
+}  // namespace xipc

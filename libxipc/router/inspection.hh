@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/io/session_group.hh"
+
+namespace xipc {
+
+/// Offers xipc_inspect/0.1, which describes the dispatcher's methods and the group's connections.
+/// Both must outlive the subscriptions.
+std::vector<Subscription> serve_inspection(Dispatcher& dispatcher, const SessionGroup& group);
+
+}  // namespace xipc

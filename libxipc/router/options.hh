@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libxipc/engine/limits.hh"
+#include "libxipc/engine/log.hh"
+#include "libxipc/transports/family.hh"
+
+namespace xipc {
+
+/// Where a finder listens.
+struct FinderAddress {
+  /// A numeric address, or a name, which is looked up once when the router is made.
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 19999;
+  /// If set, a UNIX socket, in place of the host and the port.
+  std::string path{};
+
+  /// Reads XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT. Throws SetupError.
+  static FinderAddress from_environment();
+
+  /// Applies a `-F` flag: `host`, `host:port`, `:port`, `[v6]:port` or `unix:PATH`. What it leaves
+  /// out stays as it is. Throws SetupError.
+  void assign(std::string_view text);
+
+  [[nodiscard]] std::string to_string() const;
+};
+
+struct RouterOptions {
+  /// The defaults, changed by the variables named below. Throws SetupError for a bad value.
+  static RouterOptions from_environment();
+
+  /// XORP_PF: the families to listen on.
+  std::string families = "x";
+  /// Families of the program's own, which it can then dial, and name in `families`.
+  std::vector<std::shared_ptr<const Family>> extra_families{};
+  /// XIPC_PLUGIN_PATH: folders, joined by `:`, in which to look for a family that is not built in.
+  std::string plugin_path{};
+  /// XIPC_RUNTIME_DIR, else TMPDIR: where sockets are made.
+  std::string runtime_dir = "/var/tmp";
+  /// XORP_FINDER_CLIENT_ADDRESS: what a TCP listener binds and advertises. If it is empty, that is
+  /// loopback, unless the finder is reached through another address.
+  std::string listen_address{};
+
+  FinderAddress finder{};
+  /// XORP_FINDER_CONNECT_TIMEOUT_MS: how long calls wait for the first contact with a finder.
+  Duration finder_connect_timeout = std::chrono::seconds(30);
+
+  /// False makes a router that only calls: it has no endpoint, is not registered, and cannot watch.
+  bool listen = true;
+  /// False keeps callers from finding the router until Router::set_enabled(true).
+  bool start_enabled = true;
+  /// Asks the finder to refuse a second instance of the class.
+  bool singleton = false;
+  /// What common/0.1/get_version returns. If it is empty, the library's version.
+  std::string version{};
+
+  /// XIPC_SPIN_US: the longest that a busy connection polls before it sleeps. Zero turns that off.
+  Duration spin_limit = std::chrono::microseconds(100);
+  Limits limits{};
+
+  /// If it is empty, standard error.
+  LogSink log_sink{};
+  /// XRLTRACE: log each call made and served.
+  bool trace_calls = false;
+  /// FINDERTRACE: log each message on the finder link.
+  bool trace_finder = false;
+};
+
+struct CallOptions {
+  /// After this long the call ends with 211, though the target may still run it. Zero is no limit.
+  Duration timeout{};
+};
+
+}  // namespace xipc

@@ -1,0 +1,66 @@
+#include "libxipc/router/reception.hh"
+
+#include <fmt/core.h>
+
+#include "libxipc/engine/target_session.hh"
+#include "libxipc/router/trace.hh"
+
+namespace xipc {
+namespace {
+
+/// Telling a caller why takes a connection for a moment. Past this many, we just hang up.
+constexpr std::size_t most_being_refused = 64;
+
+}  // namespace
+
+Reception::Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher,
+                     const RouterOptions& options)
+    : group_(group), dispatcher_(std::move(dispatcher)), options_(options) {}
+
+std::vector<Endpoint> Reception::listen(const Families& families, const ListenOptions& where) {
+  std::vector<Endpoint> endpoints;
+  for (const auto& family : families.to_listen_on()) {
+    auto listener = family->listen(where);
+    if (!listener) {
+      const std::string why = fmt::format("family {}: {}", family->name(), listener.error().note);
+      if (is_xorp_family(family->name())) throw SetupError(printable(why));
+      group_.context()->logger.log(LogLevel::warning, "not listening on " + why);
+      continue;
+    }
+    endpoints.push_back({std::string(family->name()), (*listener)->address()});
+    acceptors_.push_back(
+        std::make_shared<Acceptor>(group_.loop(), group_.context(), std::move(*listener),
+                                   [this, family](std::unique_ptr<Channel> channel) {
+                                     admit(std::move(channel), family->name());
+                                   }));
+    acceptors_.back()->start();
+  }
+  return endpoints;
+}
+
+void Reception::admit(std::unique_ptr<Channel> channel, std::string_view family) {
+  Logger& logger = group_.context()->logger;
+  const auto session =
+      std::make_shared<TargetSession>(group_.context(), std::move(channel), family, dispatcher_);
+  if (connections_ < options_.limits.max_connections) {
+    if (options_.trace_calls) session->set_tap(make_call_tracer(logger, session->peer()));
+    ++connections_;
+    group_.run(session, options_.spin_limit, [this] { --connections_; });
+    return;
+  }
+  const std::string reason =
+      fmt::format("the limit of {} connections is reached", options_.limits.max_connections);
+  logger.warn("refused connections", fmt::format("refusing a caller on {}: {}", family, reason));
+  if (being_refused_ == most_being_refused) return;
+  session->refuse(reason);
+  ++being_refused_;
+  group_.run(session, {}, [this] { --being_refused_; });
+}
+
+void Reception::finish_connections() {
+  for (const auto& session : group_.sessions()) {
+    if (dynamic_cast<TargetSession*>(session.get()) != nullptr) session->finish();
+  }
+}
+
+}  // namespace xipc

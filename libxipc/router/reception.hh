@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/io/acceptor.hh"
+#include "libxipc/io/session_group.hh"
+#include "libxipc/router/registration.hh"
+#include "libxipc/transports/families.hh"
+
+namespace xipc {
+
+/// The serving side of a router: its listeners, and the connections that they bring.
+class Reception {
+ public:
+  Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher,
+            const RouterOptions& options);
+
+  /// Throws SetupError if one of XORP's own families cannot listen. Any other is left out with a
+  /// warning, and callers fall back to those.
+  std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
+
+  /// Removes the endpoints. Connections carry on.
+  void stop_listening() { acceptors_.clear(); }
+
+  /// Each connection takes no more calls, and closes when it has sent all that it owes.
+  void finish_connections();
+
+  [[nodiscard]] bool has_connections() const { return connections_ != 0; }
+
+ private:
+  void admit(std::unique_ptr<Channel> channel, std::string_view family);
+
+  SessionGroup& group_;
+  std::shared_ptr<Dispatcher> dispatcher_;
+  const RouterOptions& options_;
+  std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  std::size_t connections_ = 0;
+  std::size_t being_refused_ = 0;
+};
+
+}  // namespace xipc

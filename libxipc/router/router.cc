@@ -1,0 +1,87 @@
+#include "libxipc/router/router.hh"
+
+#include "libxipc/router/router_core.hh"
+
+namespace xipc {
+
+Router::Router(boost::asio::io_context& context, std::string_view class_name, RouterOptions options)
+    : core_(std::make_shared<RouterCore>(EventLoop(context), class_name, std::move(options))),
+      launcher_(core_->launcher_) {}
+
+Router::~Router() {
+  // It is closed already if the io_context was destroyed first.
+  if (launcher_->is_closed()) return;
+  core_->close();
+  launcher_->loop().post([core = std::move(core_)] {});
+}
+
+const std::string& Router::class_name() const { return core_->registration_.identity().class_name; }
+
+const std::string& Router::instance_name() const {
+  return core_->registration_.identity().instance_name;
+}
+
+Subscription Router::add_method(std::string_view name, std::string_view signature,
+                                Handler handler) {
+  return core_->methods_->add_method(name, signature, std::move(handler));
+}
+
+void Router::set_enabled(bool enabled) { core_->registration_.set_enabled(enabled); }
+
+const Peer* Router::current_peer() const { return core_->methods_->current_peer(); }
+
+FinderState Router::finder_state() const { return core_->finder_state_; }
+
+Subscription Router::on_finder_state(UniqueFunction<void(const FinderState&)> callback) {
+  return core_->finder_observers_.add(std::move(callback));
+}
+
+Subscription Router::watch_class(std::string_view name,
+                                 UniqueFunction<void(const TargetEvent&)> callback) {
+  return core_->watch(Watches::Kind::by_class, name, std::move(callback));
+}
+
+Subscription Router::watch_instance(std::string_view name,
+                                    UniqueFunction<void(const TargetEvent&)> callback) {
+  return core_->watch(Watches::Kind::by_instance, name, std::move(callback));
+}
+
+void Router::set_status(ProcessStatus status, std::string reason) {
+  core_->process_.status = status;
+  core_->process_.reason = std::move(reason);
+}
+
+ProcessStatus Router::status() const { return core_->process_.status; }
+
+Subscription Router::on_startup(UniqueFunction<void()> callback) {
+  return core_->startup_observers_.add(std::move(callback));
+}
+
+Subscription Router::on_shutdown(UniqueFunction<void()> callback) {
+  return core_->shutdown_observers_.add(std::move(callback));
+}
+
+std::shared_ptr<Destination> Router::destination(std::string_view name, std::string_view family) {
+  return core_->destinations_.get(name, family);
+}
+
+// A starter may hold a plain pointer to the core, since the launcher runs none once that is closed.
+
+Starter Router::ready_starter() const {
+  return [core = core_.get()](const OperationPtr& operation) { core->wait_until_ready(operation); };
+}
+
+Starter Router::target_starter(std::string_view name) const {
+  return [core = core_.get(), name = std::string(name)](const OperationPtr& operation) {
+    core->wait_for_target(name, operation);
+  };
+}
+
+Starter Router::shutdown_starter(Duration timeout) const {
+  return [core = core_.get(), timeout](const OperationPtr& operation) {
+    core->shutdown_waiters_.add(operation);
+    core->begin_shutdown(timeout);
+  };
+}
+
+}  // namespace xipc

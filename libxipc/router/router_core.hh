@@ -1,0 +1,86 @@
+#pragma once
+
+// The parts of a router, and the wiring between them.
+//
+// Any callback may destroy its Router. The Router then calls close(), which stops all activity and
+// drops every callback, and leaves the core itself to be destroyed by a later handler. So the parts
+// may refer to each other plainly, and need only notice, after a callback, that they were closed.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libxipc/router/common_methods.hh"
+#include "libxipc/router/destinations.hh"
+#include "libxipc/router/finder_link.hh"
+#include "libxipc/router/reception.hh"
+#include "libxipc/router/registration.hh"
+#include "libxipc/router/watches.hh"
+
+namespace xipc {
+
+class RouterCore : public std::enable_shared_from_this<RouterCore> {
+ public:
+  /// Throws SetupError.
+  RouterCore(EventLoop loop, std::string_view class_name, RouterOptions options);
+  RouterCore(const RouterCore&) = delete;
+  RouterCore& operator=(const RouterCore&) = delete;
+  ~RouterCore() { close(); }
+
+  void close();
+
+ private:
+  friend class Router;
+
+  Registration::Identity take_identity(std::string_view class_name);
+  void offer_built_in_methods();
+  void tick(Duration elapsed);
+
+  void handle_registration(const Result<void>& progress);
+  void handle_finder_loss(const Error& reason);
+  void set_finder_state(FinderState state, const Result<void>& reason);
+
+  Subscription watch(Watches::Kind kind, std::string_view name, Watches::Callback callback);
+  void wait_until_ready(const OperationPtr& operation);
+  void wait_for_target(const std::string& name, const OperationPtr& operation);
+
+  void handle_shutdown_request();
+  void begin_shutdown(Duration timeout);
+  void continue_shutdown();
+  void end_shutdown(const Result<void>& result);
+
+  RouterOptions options_;
+  Families families_;
+  std::shared_ptr<Launcher> launcher_;
+  std::shared_ptr<SessionGroup> group_;
+  std::shared_ptr<Dispatcher> methods_;
+  std::shared_ptr<Dispatcher> finder_handlers_;
+  FinderLink finder_;
+  Destinations destinations_;
+  Reception reception_;
+  Registration registration_;
+  Watches watches_;
+
+  FinderSession* finder_session_ = nullptr;
+  FinderState finder_state_ = FinderState::connecting;
+  Result<void> finder_problem_;
+  Observers<FinderState> finder_observers_;
+  Waiters ready_waiters_;
+  Waiters target_waiters_;
+
+  ProcessState process_;
+  Observers<> startup_observers_;
+  Observers<> shutdown_observers_;
+
+  enum class Life : std::uint8_t { running, finishing_calls, finishing_replies, over };
+  Life life_ = Life::running;
+  Timer shutdown_poll_;
+  Timer shutdown_deadline_;
+  Waiters shutdown_waiters_;
+
+  std::vector<std::vector<Subscription>> built_in_methods_;
+  Subscription at_loop_shutdown_;
+};
+
+}  // namespace xipc

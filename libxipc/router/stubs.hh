@@ -1,0 +1,8 @@
+#pragma once
+
+// What the code that xrlgen writes needs.
+
+#include "libxipc/engine/method_host.hh"
+#include "libxipc/router/client.hh"
+#include "libxipc/router/router.hh"
+#include "libxipc/wire/fields.hh"
