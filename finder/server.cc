@@ -1,0 +1,178 @@
+#include "finder/server.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "finder/service.hh"
+#include "libxipc/engine/environment.hh"
+#include "libxipc/engine/finder_session.hh"
+#include "libxipc/io/acceptor.hh"
+#include "libxipc/io/session_group.hh"
+#include "libxipc/router/common_methods.hh"
+#include "libxipc/router/inspection.hh"
+#include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/unix_stream.hh"
+#include "xrl/finder_client_xif.hh"
+
+namespace xipc::finder {
+namespace {
+
+namespace client = xif::finder_client_v0_2;
+
+/// Fills in the numeric host and the real port.
+Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address) {
+  if (!address.path.empty()) return listen_unix(address.path);
+  const auto host = look_up_host(address.host);
+  if (!host) return host.error();
+  auto listener = listen_tcp({*host, address.port});
+  if (listener) address.assign((*listener)->address());
+  return listener;
+}
+
+void send(FinderSession& session, const Notice& notice) {
+  // Whatever a client makes of the news is its own affair.
+  const auto ignore = [](const auto& /*answer*/) {};
+  switch (notice.kind) {
+    case Notice::Kind::forget_xrl:
+      session.call<client::RemoveXrlFromCacheMethod>(notice.addressee, {notice.subject}, ignore);
+      break;
+    case Notice::Kind::forget_target:
+      session.call<client::RemoveXrlsForTargetFromCacheMethod>(notice.addressee, {notice.subject},
+                                                               ignore);
+      break;
+    case Notice::Kind::tunnel:
+      session.call<client::DispatchTunneledXrlMethod>(notice.addressee, {notice.subject}, ignore);
+      break;
+  }
+}
+
+}  // namespace
+
+ServerOptions ServerOptions::from_environment() {
+  return {.addresses = {FinderAddress::from_environment()},
+          .limits = Limits::from_environment(),
+          .trace = environment_has("FINDERTRACE")};
+}
+
+class Server::Core : public std::enable_shared_from_this<Core> {
+ public:
+  Core(EventLoop loop, ServerOptions options)
+      : options_(std::move(options)),
+        group_(std::make_shared<SessionGroup>(loop, options_.limits, "finder", options_.log_sink)),
+        dispatcher_(std::make_shared<Dispatcher>(group_->context())),
+        directory_(options_.limits, logger()),
+        process_{.name = "finder",
+                 .on_shutdown = []() -> Result<void> {
+                   return command_failed("only a signal stops the finder");
+                 }},
+        service_(serve_directory(*dispatcher_, directory_, options_.permits,
+                                 [this] { send_notices_soon(); })),
+        common_methods_(serve_common(*dispatcher_, process_)),
+        inspection_(serve_inspection(*dispatcher_, *group_)),
+        at_loop_shutdown_(loop.at_shutdown([this] { close(); })) {
+    for (const std::string& own : own_addresses()) options_.permits.add_host(own).value();
+    if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
+    for (FinderAddress& address : options_.addresses) listen(address);
+    group_->start({});
+  }
+
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core() { close(); }
+
+  ServerOptions& options() { return options_; }
+
+ private:
+  Logger& logger() { return group_->context()->logger; }
+
+  void close() {
+    acceptors_.clear();
+    group_->stop();
+  }
+
+  void listen(FinderAddress& address) {
+    auto listener = listen_at(address);
+    if (!listener) throw SetupError(printable(listener.error().note));
+    acceptors_.push_back(std::make_shared<Acceptor>(
+        group_->loop(), group_->context(), std::move(*listener),
+        [this, is_tcp = address.path.empty()](std::unique_ptr<Channel> channel) {
+          if (may_connect(*channel, is_tcp)) add_client(std::move(channel), is_tcp);
+        }));
+    acceptors_.back()->start();
+  }
+
+  bool may_connect(const Channel& channel, bool is_tcp) {
+    if (is_tcp) {
+      const std::string host = IpEndpoint::split(channel.peer_address(), {})->host;
+      // An interface may have got its address after we started.
+      if (!options_.permits.admits(host) && std::ranges::count(own_addresses(), host) == 0) {
+        logger().warn("hosts that are not permitted",
+                      fmt::format("turning away {}, which is not a permitted host", host));
+        return false;
+      }
+    }
+    if (clients_.size() >= options_.limits.max_connections) {
+      logger().warn("refused connections",
+                    fmt::format("turning away a client: the limit of {} connections is reached",
+                                options_.limits.max_connections));
+      return false;
+    }
+    return true;
+  }
+
+  void add_client(std::unique_ptr<Channel> channel, bool is_tcp) {
+    const auto session = std::make_shared<FinderSession>(group_->context(), std::move(channel),
+                                                         is_tcp ? "stcp" : "unix", dispatcher_,
+                                                         FinderSession::Role::finder);
+    const ClientId id = session->peer().connection_id;
+    session->set_tracing(options_.trace);
+    session->set_events({.closed = [this, id](const Error& /*reason*/) {
+      clients_.erase(id);
+      directory_.remove_client(id);
+      send_notices();
+    }});
+    clients_.emplace(id, session);
+    group_->run(session);
+  }
+
+  /// XORP's clients expect the reply to a watch before its first event.
+  void send_notices_soon() {
+    if (!std::exchange(notices_due_, true)) {
+      group_->loop().post(weak_call(*this, &Core::send_notices));
+    }
+  }
+
+  void send_notices() {
+    notices_due_ = false;
+    for (const Notice& notice : directory_.take_notices()) {
+      const auto* session = find_in(clients_, notice.client);
+      if (session != nullptr && (*session)->is_open()) send(**session, notice);
+    }
+  }
+
+  ServerOptions options_;
+  std::shared_ptr<SessionGroup> group_;
+  std::shared_ptr<Dispatcher> dispatcher_;
+  Directory directory_;
+  ProcessState process_;
+  std::shared_ptr<void> service_;
+  std::vector<Subscription> common_methods_;
+  std::vector<Subscription> inspection_;
+  std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  std::map<ClientId, std::shared_ptr<FinderSession>> clients_;
+  bool notices_due_ = false;
+  Subscription at_loop_shutdown_;
+};
+
+Server::Server(boost::asio::io_context& context, ServerOptions options)
+    : core_(std::make_shared<Core>(EventLoop(context), std::move(options))) {}
+
+Server::~Server() = default;
+
+const std::vector<FinderAddress>& Server::addresses() const { return core_->options().addresses; }
+
+Permits& Server::permits() { return core_->options().permits; }
+
+}  // namespace xipc::finder

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "libxipc/io/event_loop.hh"
+#include "libxipc/router/options.hh"
+#include "permits.hh"
+
+namespace xipc::finder {
+
+struct ServerOptions {
+  /// The finder's address, the limits and FINDERTRACE, as the environment has them. Throws
+  /// SetupError for a bad value.
+  static ServerOptions from_environment();
+
+  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.
+  std::vector<FinderAddress> addresses{FinderAddress{}};
+  /// Whom to admit over TCP, beside this machine's own addresses.
+  Permits permits{};
+  Limits limits{};
+  /// If it is empty, standard error.
+  LogSink log_sink{};
+  /// Logs every message.
+  bool trace = false;
+};
+
+/// A finder, for a router manager to embed. It serves while its io_context runs, on one thread.
+class Server {
+ public:
+  /// Listens at once, or throws SetupError.
+  explicit Server(boost::asio::io_context& context,
+                  ServerOptions options = ServerOptions::from_environment());
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  /// Where it listens, in the order given, with the ports that it really has.
+  [[nodiscard]] const std::vector<FinderAddress>& addresses() const;
+
+  /// Changes apply to connections that come later.
+  Permits& permits();
+
+ private:
+  class Core;
+  std::shared_ptr<Core> core_;
+};
+
+}  // namespace xipc::finder
