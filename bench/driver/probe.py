@@ -32,10 +32,10 @@ class Probe:
         self._program = context.build.program("bench_xipc")
         finder = Finder(context.lab, context.build)
         self._settings = {**finder.settings, **(settings or {}), "XORP_PF": family}
-        target = context.lab.start(
+        self.target = context.lab.start(
             [self._program, "serve"], self._settings, context.placement.target
         )
-        target.read_line("ready")
+        self.target.read_line("ready")
 
     def start(self, *arguments: str | float) -> Process:
         command = [str(word) for word in (self._program, *arguments)]

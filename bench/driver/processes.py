@@ -87,6 +87,10 @@ class Process:
         self.stop()
         return self._unread.decode(errors="replace").splitlines()
 
+    def resident_bytes(self) -> int:
+        pages = Path(f"/proc/{self._child.pid}/statm").read_text().split()[1]
+        return int(pages) * os.sysconf("SC_PAGE_SIZE")
+
     def pause(self) -> None:
         self._child.send_signal(signal.SIGSTOP)
 

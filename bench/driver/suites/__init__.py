@@ -1,12 +1,14 @@
 """The suites, by the name that the command line takes."""
 
-from . import atoms, compare, latency, peers, sizes, targets
+from . import atoms, burst, compare, latency, peers, scale, sizes, targets
 
 SUITES = {
     "compare": compare.SUITE,
     "atoms": atoms.SUITE,
     "sizes": sizes.SUITE,
     "latency": latency.SUITE,
+    "scale": scale.SUITE,
+    "burst": burst.SUITE,
     "peers": peers.SUITE,
     "targets": targets.SUITE,
 }
