@@ -1,5 +1,6 @@
 """The owner of every process and socket that a suite makes."""
 
+import itertools
 import os
 import resource
 import shutil
@@ -50,6 +51,7 @@ class Lab:
 
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="xb"))  # Short, as each request carries it.
+        self._folder_numbers = itertools.count()
         self._processes: list[Process] = []
         # The user's settings would bend the measurement, or reach a real router's finder.
         self._environment = {
@@ -71,6 +73,11 @@ class Lab:
             process.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def new_folder(self) -> Path:
+        folder = self.folder / str(next(self._folder_numbers))
+        folder.mkdir()
+        return folder
 
     def start(
         self, command: Command, settings: Mapping[str, str], cpus: Cpus | None = None

@@ -11,6 +11,7 @@ from .rounds import Case, Plain, Sample
 
 PROBE_PROGRAMS = ("build/bin/xorp_finder", "build/bin/bench_xipc")
 NO_POLLING = {"XIPC_SPIN_US": "0"}
+_CROWD_SIZE = 2_000  # Routers in one process, each with a few descriptors.
 
 
 def parse_result(lines: Iterable[str]) -> dict[str, str]:
@@ -31,19 +32,33 @@ class Probe:
         self._family = family
         self._program = context.build.program("bench_xipc")
         finder = Finder(context.lab, context.build)
-        self._settings = {**finder.settings, **(settings or {}), "XORP_PF": family}
+        self._settings = {
+            **finder.settings,
+            **(settings or {}),
+            "XORP_PF": family,
+            # Its own, so that one probe's crowd of sockets does not slow another's.
+            "XIPC_RUNTIME_DIR": str(context.lab.new_folder()),
+        }
         self.target = context.lab.start(
             [self._program, "serve"], self._settings, context.placement.target
         )
         self.target.read_line("ready")
 
-    def start(self, *arguments: str | float) -> Process:
+    def _start(self, *arguments: str | float) -> Process:
         command = [str(word) for word in (self._program, *arguments)]
         return self._context.lab.start(command, self._settings, self._context.placement.caller)
 
+    def gather(self, crowd: str, count: int) -> None:
+        """Starts `count` idle routers, which last until the suite ends."""
+        for first in range(0, count, _CROWD_SIZE):
+            process = self._start(crowd, "--count", min(_CROWD_SIZE, count - first))
+            for family in process.read_line("ready").split()[1:]:
+                check_family(self._family, family)
+
     def run(self, *arguments: str | float) -> Sample:
-        fields = parse_result(self.start(*arguments).finish())
-        check_family(self._family, fields.pop("family"))
+        fields = parse_result(self._start(*arguments).finish())
+        if "family" in fields:  # Absent if only the finder was called.
+            check_family(self._family, fields.pop("family"))
         return {name: float(value) for name, value in fields.items()}
 
     def case(self, *arguments: str | float) -> Case:

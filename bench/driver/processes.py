@@ -102,10 +102,11 @@ class Process:
         return self._errors.closed
 
     def stop(self) -> None:
-        """Kills the program. Its sockets go with the folder that holds them."""
+        """Kills the program and its children. Their sockets go with the folder that holds them."""
         if self.stopped:
             return
-        self._child.kill()
+        if self._child.returncode is None:
+            os.killpg(self._child.pid, signal.SIGKILL)
         self._child.wait()
         self._errors.close()
         os.close(self._output)

@@ -1,6 +1,5 @@
 """libxipc beside other RPC systems, and beside loops that only move the bytes."""
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from ..probe import parse_result
 from ..rounds import Case, Results, Sample
 
 _WINDOW = 40  # As test_xrl_sender's.
-_endpoints = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class _PeerCase(Case):
     placement: Placement
 
     def measure(self) -> Sample:
-        path = self.lab.folder / f"peer{next(_endpoints)}"
+        path = self.lab.new_folder() / "peer"
         server = self.lab.start([self.program, "serve", path], {}, self.placement.target)
         server.read_line("ready")
         caller = self.lab.start(

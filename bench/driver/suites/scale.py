@@ -13,20 +13,13 @@ from ..probe import PROBE_PROGRAMS, Probe
 from ..rounds import Case, Results
 
 _LEVELS, _QUICK_LEVELS = (10, 100, 1_000, 10_000), (10, 100)
-_CROWD_SIZE = 2_000  # Routers in one process, each with a few descriptors.
-_CONNECTION_COSTS = {"connect_us": "connect", "call_us": "call"}
+_CONNECTION_COSTS = {"connect_us": "first call", "call_us": "call"}
 _TARGET_COSTS = {
     "start_us": "process start to ready",
     "register_us": "registration",
     "resolve_us": "resolution",
     "death_us": "death",
 }
-
-
-def _gather(probe: Probe, crowd: str, count: int) -> None:
-    """Starts `count` idle routers, which last until the suite ends."""
-    for first in range(0, count, _CROWD_SIZE):
-        probe.start(crowd, "--count", min(_CROWD_SIZE, count - first)).read_line("ready")
 
 
 def _curve(results: Results, world: str, levels: Sequence[int], metric: str) -> dict[int, float]:
@@ -62,14 +55,14 @@ def _run(context: Context) -> None:
         for family in context.families:
             probe = Probe(context, family)
             before = probe.target.resident_bytes()
-            _gather(probe, "hold", level)
+            probe.gather("hold", level)
             cases[f"{family} {level}"] = probe.case("connect", "--count", context.scaled(200))
             if level == levels[-1] and family in ("t", "x"):
                 each = (probe.target.resident_bytes() - before) / level / 1024
                 label = f"{family_label(family)} idle connection"
                 goals.append(Goal(label, each, 8, True, " KiB", basis="the target's memory"))
         probe = Probe(context, "x")
-        _gather(probe, "populate", level)
+        probe.gather("populate", level)
         cases[f"targets {level}"] = probe.case("lifecycle", "--count", context.scaled(100))
     results = context.measure(cases)
 
@@ -89,7 +82,7 @@ def _run(context: Context) -> None:
     start = {"process start to ready": lives.pop("process start to ready")}
     context.report.picture(
         "scale",
-        Curves("Setting up a connection", "open connections", "µs", connects),
+        Curves("Resolving, connecting and a first call", "open connections", "µs", connects),
         Curves("A call", "open connections", "µs", calls),
         Curves("Starting a process", "registered targets", "µs", start),
         Curves("The finder's work", "registered targets", "µs", lives),

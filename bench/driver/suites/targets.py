@@ -84,7 +84,7 @@ def _own_cases(context: Context) -> dict[str, Case]:
     probe = Probe(context, "x")
     rate = ("rate", "--seconds", context.seconds(0.15))
     cases = {"callbacks": probe.case(*rate), "coroutines": probe.case(*rate, "--coroutines")}
-    paced = ("paced", "--per-second", 1000, "--calls", context.scaled(400))
+    paced = ("paced", "--per-second", 1000, "--count", context.scaled(400))
     for family in _POLLING_FAMILIES:
         for polling, settings in _POLLING.items():
             cases[f"{family} paced {polling}"] = Probe(context, family, settings).case(*paced)

@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+
+#include "bench/probe/measurements.hh"
+
+namespace {
+
+void add_stream_options(CLI::App& command, bench::Stream& stream) {
+  auto* length = command.add_option_group("length")->require_option(1);
+  length->add_option("--calls", stream.calls, "Calls to make")->check(CLI::PositiveNumber);
+  length->add_option("--seconds", stream.seconds, "How long to call")->check(CLI::PositiveNumber);
+  command.add_option("--bytes", stream.bytes, "Payload of a call");
+  command.add_flag("--coroutines", stream.coroutines, "Use co_await in place of callbacks");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app("Measures libxipc for scripts/bench_ipc.sh. Start a finder and `serve` first.");
+  app.require_subcommand(1);
+  bench::Stream stream;
+  std::size_t count = 0;
+  double per_second = 0;
+
+  const auto counted = [&](const char* name, const char* description) {
+    auto* command = app.add_subcommand(name, description);
+    command->add_option("--count", count, "How many")->required()->check(CLI::PositiveNumber);
+    return command;
+  };
+  const auto paced = [&](const char* name, const char* description) {
+    auto* command = counted(name, description);
+    command->add_option("--per-second", per_second)->required()->check(CLI::PositiveNumber);
+    return command;
+  };
+
+  app.add_subcommand("serve", "Be the target")->callback(bench::serve);
+  app.add_subcommand("visit", "Be the process that `lifecycle` starts")->callback(bench::visit);
+  counted("hold", "Keep idle connections open")->callback([&] { bench::hold_connections(count); });
+  counted("populate", "Keep idle targets registered")->callback([&] {
+    bench::register_targets(count);
+  });
+
+  auto* rate = app.add_subcommand("rate", "Measure the rate and CPU time of a stream of calls");
+  add_stream_options(*rate, stream);
+  rate->add_option("--window", stream.window, "Calls in flight")->check(CLI::PositiveNumber);
+  rate->callback([&] { bench::measure_rate(stream); });
+
+  auto* latency = app.add_subcommand("latency", "Time round trips, with one call in flight");
+  add_stream_options(*latency, stream);
+  latency->callback([&] { bench::measure_latency(stream); });
+
+  paced("paced", "Measure the CPU time of evenly spaced calls")->callback([&] {
+    bench::measure_paced_calls(count, per_second);
+  });
+  counted("connect", "Time first calls, then later ones")->callback([&] {
+    bench::measure_connecting(count);
+  });
+  counted("lifecycle", "Time starts, registrations, resolutions and deaths")->callback([&] {
+    bench::measure_lifecycle(count);
+  });
+  paced("burst", "Make evenly spaced connections of one call each")->callback([&] {
+    bench::measure_burst(count, per_second);
+  });
+
+  CLI11_PARSE(app, argc, argv);
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "bench_xipc: {}\n", error.what());
+  return 1;
+}

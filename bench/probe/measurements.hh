@@ -1,0 +1,35 @@
+// What bench_xipc can do. Each measurement calls the process that runs serve(), prints one line
+// `result name=value ...`, and throws if a call fails.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace bench {
+
+/// How a stream of calls is made. It ends after `calls` or `seconds`, whichever is not zero.
+struct Stream {
+  std::uint64_t calls = 0;
+  double seconds = 0;
+  std::size_t window = 40;
+  std::size_t bytes = 0;
+  bool coroutines = false;
+};
+
+void measure_rate(const Stream& stream);
+void measure_latency(Stream stream);
+void measure_paced_calls(std::size_t count, double per_second);
+
+void measure_connecting(std::size_t count);
+void measure_lifecycle(std::size_t count);
+/// Counts failed calls, and does not throw for them.
+void measure_burst(std::size_t count, double per_second);
+
+// These run until SIGTERM. All but visit() print `ready` once they are.
+void serve();
+void hold_connections(std::size_t count);
+void register_targets(std::size_t count);
+/// The process whose start measure_lifecycle() times.
+void visit();
+
+}  // namespace bench
