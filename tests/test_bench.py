@@ -1,0 +1,120 @@
+"""The benchmark driver measures what it says, fails when a run does, and leaves nothing behind."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("XIPC_BUILD_DIR", ROOT / "build"))
+PAIR = ("xorp_finder", "test_xrl_sender", "test_xrl_receiver")
+DRIVER = [sys.executable, ROOT / "bench/run.py"]
+
+
+def processes_using(folder):
+    """Every program that the driver starts has its socket folder in its environment."""
+    found = []
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if f"TMPDIR={folder}".encode() in environment.read_bytes():
+                found.append(environment.parent.name)
+    return found
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the driver from another folder, and afterwards checks for debris."""
+    drivers = []
+    with tempfile.TemporaryDirectory() as scratch:  # tmp_path may be too long for a socket.
+
+        def start_driver(*arguments, build=BUILD):
+            drivers.append(
+                subprocess.Popen(
+                    [*DRIVER, *arguments, "--quick", "--build", build, "--output", "out"],
+                    cwd=tmp_path,
+                    env={**os.environ, "TMPDIR": scratch, "XORP_PF": "ignored"},
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            return drivers[-1]
+
+        yield start_driver
+        for driver in drivers:
+            driver.kill()
+        assert processes_using(scratch) == []
+        assert os.listdir(scratch) == []
+
+
+def finish(driver, status=0):
+    output, errors = driver.communicate(timeout=240)
+    assert driver.returncode == status, errors
+    return errors if status else output
+
+
+def build_with(tmp_path, name, script):
+    """A folder of the real programs, but for one that `script` wraps."""
+    folder = tmp_path / "wrapped"
+    folder.mkdir()
+    for program in set(PAIR) - {name}:
+        (folder / program).symlink_to(BUILD / "bin" / program)
+    (folder / name).write_text(f"#!/bin/sh\nreal='{BUILD}/bin/{name}'\n{script}\n")
+    (folder / name).chmod(0o755)
+    return folder
+
+
+def test_compares_every_family_and_keeps_all_runs_but_the_first(start, tmp_path):
+    output = finish(start("--families", "t,x,p,s,i", "--runs", "5"))
+    assert "Stddev" in output and "confidence" in output
+    for family in "txpsi":
+        rates = (tmp_path / f"out/samples/rate/{family}.txt").read_text().split()
+        assert len(rates) == 4 and all(float(rate) > 0 for rate in rates)
+    assert "- Machine: " in (tmp_path / "out/report.md").read_text()
+
+
+def test_compares_two_builds(start, tmp_path):
+    output = finish(start("--families", "x", "--against", BUILD, "--sender-flags=-s 2"))
+    assert "other-x.txt" in output and "Over other" in output
+
+
+def test_fails_when_the_calls_take_another_family(start, tmp_path):
+    build = build_with(tmp_path, "test_xrl_receiver", 'XORP_PF=x exec "$real" "$@"')
+    assert "went over unix, not stcp" in finish(start("--families", "t", build=build), status=1)
+
+
+def test_quotes_a_sender_that_fails(start, tmp_path):
+    build = build_with(tmp_path, "test_xrl_sender", "echo out of luck >&2; exit 3")
+    errors = finish(start(build=build), status=1)
+    assert "failed with status 3" in errors and "out of luck" in errors
+
+
+def test_names_a_program_that_a_folder_lacks(start, tmp_path):
+    assert "no program test_xrl_sender" in finish(start("--xorp", tmp_path), status=1)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_leaves_nothing_behind_when_interrupted(start, stop):
+    driver = start("--runs", "1000")
+    assert any(line.startswith("Round 2") for line in iter(driver.stderr.readline, ""))
+    driver.send_signal(stop)
+    assert "Traceback" not in finish(driver, status=128 + stop)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--families", "x,q"], "'q' is none of"),
+        (["--runs", "3"], "4 or more"),
+        (["--sender-flags=-N 5"], "give --calls"),
+        (["sizes", "--xorp", "."], "does not take --xorp"),
+        (["latency", "--families", "i"], "needs two processes"),
+    ],
+)
+def test_refuses_options_that_it_cannot_honour(start, arguments, complaint):
+    assert complaint in finish(start(*arguments), status=2)
