@@ -196,6 +196,8 @@ TEST_F(HandoverTest, ATargetThatCannotMakeMemoryHangsUpAndSaysWhy) {
 }
 
 TEST_F(HandoverTest, ACallerThatIsOutOfDescriptorsSaysSo) {
+  // Made first, since UBSan needs descriptors for its first check of the virtual call in this.
+  const std::string cause = system_failure("", EMFILE).note;
   for (const char* name : {"shm", "pipe"}) {
     const auto family = family_named(name);
     Door door(family->listen(folder_.options()).value());
@@ -210,7 +212,7 @@ TEST_F(HandoverTest, ACallerThatIsOutOfDescriptorsSaysSo) {
     ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &exhausted), 0);
     const auto outcome = caller->establish();
     ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &usual), 0);
-    EXPECT_THAT(failure_of(outcome), HasSubstr("Too many open files")) << name;
+    EXPECT_THAT(failure_of(outcome), HasSubstr(cause)) << name;
   }
 }
 
