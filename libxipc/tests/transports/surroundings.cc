@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -40,6 +41,8 @@ Child::Child(const std::function<void(Child&)>& body) {
   }
   socket_ = Descriptor(ends[0]);
   Descriptor childs_end(ends[1]);
+  // Or a child could print the parent's buffered output again.
+  std::ignore = std::fflush(nullptr);
   pid_ = ::fork();
   if (pid_ < 0) throw Failure(system_failure("fork", errno));
   if (pid_ > 0) return;
