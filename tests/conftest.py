@@ -1,0 +1,9 @@
+import pytest
+
+from tests.rig import Rig
+
+
+@pytest.fixture
+def rig():
+    with Rig() as new_rig:
+        yield new_rig
