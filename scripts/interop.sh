@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Runs libxipc's programs together with those of a stock XORP build.
+set -euo pipefail
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+
+usage() {
+  cat <<EOF
+Usage: scripts/interop.sh [--source DIR] [--no-build] BUILD_DIR [PYTEST_OPTION...]
+
+Tests libxipc against stock XORP: its finder, call_xrl, test sender and receiver,
+RIB, dummy FEA, static routes daemon and interface files. Each test has a finder
+of its own on a free port.
+
+  BUILD_DIR     An existing XORP build, made with CMake or SCons, tests included
+  --source DIR  XORP's source. The default is the one that BUILD_DIR was made from
+  --no-build    Test libxipc's programs as they are, in build or \$XIPC_BUILD_DIR
+
+To run some of the tests, add for example: -k route_feed
+EOF
+}
+
+fail() {
+  echo "interop.sh: $1" >&2
+  exit 2
+}
+
+# CMake records the source folder, and SCons builds in obj/HOST inside it.
+source_of() {
+  if [[ -f $1/CMakeCache.txt ]]; then
+    sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$1/CMakeCache.txt"
+  elif [[ -d $1/../../xrl/interfaces ]]; then
+    realpath "$1/../.."
+  fi
+}
+
+xorp_build=
+xorp_source=${XORP_SOURCE_DIR:-}
+build_ours=true
+pytest_options=()
+while (($#)); do
+  case $1 in
+    -h | --help) usage && exit ;;
+    --source)
+      (($# > 1)) || fail "--source needs a folder"
+      xorp_source=$2
+      shift
+      ;;
+    --source=*) xorp_source=${1#*=} ;;
+    --no-build) build_ours=false ;;
+    *) if [[ -z $xorp_build ]]; then xorp_build=$1; else pytest_options+=("$1"); fi ;;
+  esac
+  shift
+done
+
+[[ -n $xorp_build ]] || { usage >&2 && exit 2; }
+[[ -d $xorp_build ]] || fail "$xorp_build is not a folder; name XORP's build folder first"
+xorp_build=$(realpath "$xorp_build")
+[[ -n $(find "$xorp_build" -name xorp_finder -xtype f -print -quit) ]] ||
+  fail "there is no xorp_finder under $xorp_build; is it a finished XORP build?"
+xorp_source=${xorp_source:-$(source_of "$xorp_build")}
+[[ -n $xorp_source ]] || fail "cannot tell where XORP's source is; name it with --source"
+[[ -d $xorp_source ]] || fail "XORP's source is not at $xorp_source; name it with --source"
+
+XORP_BUILD_DIR=$xorp_build
+XORP_SOURCE_DIR=$(realpath "$xorp_source")
+XIPC_BUILD_DIR=$(realpath -m "${XIPC_BUILD_DIR:-$root/build}")
+export XORP_BUILD_DIR XORP_SOURCE_DIR XIPC_BUILD_DIR
+
+cd "$root"
+if $build_ours; then
+  scripts/install_deps.sh build test
+  scons -Q builddir="$XIPC_BUILD_DIR" all
+fi
+exec python3 -m pytest tests/interop "${pytest_options[@]}"
