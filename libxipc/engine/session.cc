@@ -60,6 +60,7 @@ bool Session::establish() {
   if (!connected) close(connected.error());
   if (!connected || !*connected) return false;
   state_ = State::open;
+  quiet_time_ = {};
   peer_.credentials = channel_->credentials();
   if (auto established = std::move(events_.established)) established();
   return !is_closed();
