@@ -60,7 +60,7 @@ void CallerSession::handle_unusual_response(const FrameHeader& header, const std
   if (!done) {
     // A target of ours that turns a connection away says why, in a failed reply to no call.
     if (header.seqno == 0 && header.code != ErrorCode::okay) {
-      close(transport_failed("the target refused the connection: " + error.note));
+      close(transport_failed("the target refused the connection: " + excerpt(error.note)));
     } else {
       drop_peer("bad frames", fmt::format("answered call {}, which is not pending", header.seqno));
     }
