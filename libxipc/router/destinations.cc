@@ -40,11 +40,14 @@ void Destinations::collect_unused() {
   std::erase_if(destinations_, [](const auto& entry) {
     return entry.second.use_count() == 1 && entry.second->is_unused();
   });
-  std::erase_if(links_, [](const auto& entry) {
+  std::vector<std::shared_ptr<Link>> unused;
+  std::erase_if(links_, [&unused](const auto& entry) {
     if (entry.second.use_count() != 1 || !entry.second->is_idle()) return false;
-    entry.second->hang_up();
+    unused.push_back(entry.second);
     return true;
   });
+  // Hanging up can run callbacks, whose calls may add links.
+  for (const auto& link : unused) link->hang_up();
 }
 
 bool Destinations::is_drained() const {
