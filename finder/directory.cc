@@ -104,6 +104,8 @@ Result<void> Directory::remove_instance(ClientId client, std::string_view name) 
 
 void Directory::remove_client(ClientId client) {
   resolvers_.remove_right(client);
+  // First, so that its instances are not each told of the others' deaths.
+  for (const std::string& name : usage_[client].instances) watchers_.remove_right(name);
   for (const std::string& name : SortedStrings(usage_[client].instances)) erase_instance(name);
   usage_.erase(client);
 }
