@@ -86,6 +86,7 @@ void FinderSession::handle_call(const FinderMessage& message) {
   ++tally().calls;
   const auto xrl = Xrl::parse(message.body, limits().max_list_nesting);
   if (!xrl) {
+    warn_about_peer("bad calls", "made a bad call: " + excerpt(xrl.error().note));
     send_error(message.seqno, xrl.error());
   } else if (MethodRecord* method = dispatcher_->find(xrl->method)) {
     port_->dispatch(*method, message.seqno, xrl->args.view().packed());
@@ -119,6 +120,7 @@ void FinderSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
     ++tally().answered;
     send(text);
   } else {
+    warn_about_peer("large frames", "asked for a reply that a finder link cannot carry");
     send_error(seqno,
                command_failed(fmt::format("the reply has {} bytes, and a finder link carries {}",
                                           text.size(), FinderMessage::max_size)));

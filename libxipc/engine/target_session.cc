@@ -98,6 +98,7 @@ MethodRecord* TargetSession::look_up(std::string_view xrl) {
 void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   const std::size_t frame_size = FrameHeader::size + args_header_size + values.size;
   if (frame_size > limits().max_frame_bytes) [[unlikely]] {
+    warn_about_peer("large frames", "asked for a reply that is over the frame limit");
     send_error(seqno, command_failed(fmt::format("the reply has {} bytes, over the limit of {}",
                                                  frame_size, limits().max_frame_bytes)));
     return;
@@ -105,6 +106,7 @@ void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   // Not reading holds back only new calls. Deferred ones may still all be answered at once.
   if (unsent_bytes() > limits().max_frame_bytes + limits().max_queued_bytes &&
       idle_time_ > limits().tick_period()) [[unlikely]] {
+    warn_about_peer("discarded replies", "is not reading, so its replies are discarded");
     send_error(seqno, command_failed("the reply was discarded, as the caller is not reading"));
     return;
   }
@@ -122,6 +124,9 @@ void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
 void TargetSession::send_error(std::uint32_t seqno, const Error& error) {
   ++tally().answered;
   ++tally().errors;
+  if (error.code == ErrorCode::bad_args || error.code == ErrorCode::no_such_method) {
+    warn_about_peer("bad calls", "made a bad call: " + excerpt(error.note));
+  }
   if (tap_) tap_->on_answer(seqno, {.error = &error});
   queue_error(seqno, error);
 }
@@ -152,6 +157,16 @@ void TargetSession::on_tick(Duration elapsed) {
   const bool wrote =
       std::exchange(bytes_out_at_last_tick_, counters().bytes_out) != counters().bytes_out;
   idle_time_ = wrote ? Duration{} : std::min(idle_time_ + elapsed, quiet_time() - elapsed);
+
+  // A short pause is how any burst is paced, so only one that lasts is worth a line.
+  const Duration lasting = 2 * limits().tick_period();
+  if (is_open() && !accepts_input() && quiet_time() >= lasting &&
+      quiet_time() - elapsed < lasting) {
+    warn_about_peer(
+        "paused callers",
+        fmt::format("is paused, with {} calls unanswered and {} bytes of replies unread",
+                    port_->unanswered_calls(), unsent_bytes()));
+  }
 
   if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout)) {
     drop_peer("silent callers", "connected and sent nothing");

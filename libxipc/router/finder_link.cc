@@ -85,7 +85,9 @@ void FinderLink::handle_closed(const Error& reason) {
   retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
 
   const bool was_up = std::exchange(up_, false);
-  if (was_up && awaiting_first_contact_) last_failure_ += "; it may not admit this host";
+  if (was_up && awaiting_first_contact_) {
+    last_failure_ += "; it may not admit this host, or may have too many clients";
+  }
   if (was_up || (awaiting_first_contact_ && options_.finder_connect_timeout == Duration::zero())) {
     give_up_waiting();
   }
