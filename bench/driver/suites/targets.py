@@ -59,7 +59,7 @@ class _BusyPairs(Case):
     def __init__(self, context: Context, family: str, settings: dict[str, str]) -> None:
         two = Placement.of("two")
         shared = Placement(two.caller | two.target, two.caller | two.target)
-        self._work = Workload(family, 5 * context.calls, shared, settings=settings)
+        self._work = Workload(family, 10 * context.calls, shared, settings=settings)
         self._pairs = [OurPair(context.lab, context.build, self._work) for _ in range(4)]
 
     def measure(self) -> Sample:
