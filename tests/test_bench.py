@@ -118,3 +118,19 @@ def test_leaves_nothing_behind_when_interrupted(start, stop):
 )
 def test_refuses_options_that_it_cannot_honour(start, arguments, complaint):
     assert complaint in finish(start(*arguments), status=2)
+
+
+@pytest.mark.skipif(not (BUILD / "bin/bench_xipc").exists(), reason="needs `scons bench`")
+@pytest.mark.parametrize(
+    ("suite", "samples"),
+    [
+        ("sizes", "seconds/x-unix-1048576-bytes-6-calls.txt"),
+        ("latency", "p999_us/x-unix-no-polling-coroutines.txt"),
+        ("scale", "death_us/targets-100.txt"),
+        ("burst", "rate/x-unix.txt"),
+    ],
+)
+def test_a_suite_keeps_its_samples(start, tmp_path, suite, samples):
+    finish(start(suite, "--families", "x"))
+    values = (tmp_path / "out/samples" / samples).read_text().split()
+    assert len(values) == 3 and all(float(value) > 0 for value in values)

@@ -102,6 +102,8 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> None:
     folder = options.output or ROOT / "build/results" / time.strftime(f"{options.suite}-%F-%H%M%S")
     report = Report(folder, suite.summary[0].upper() + suite.summary[1:], facts)
     print(f"{facts['Machine']}; {PINNINGS[pinning]}", flush=True)
+    if options.quick:
+        report.say("These runs are too short to trust (--quick).")
     with Lab() as lab:
         context = Context(
             lab=lab,

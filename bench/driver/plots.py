@@ -44,20 +44,20 @@ class Curves:
 
     @property
     def height(self) -> int:
-        return 380
+        return 400
 
     def script(self) -> str:
         lines = [
             f"set xlabel {_quoted(self.x_label)}",
             f"set ylabel {_quoted(self.y_label)}",
-            "set key below samplen 2",
+            "set bmargin 5.5; set key bmargin center horizontal samplen 2",
         ]
         highest = max(y for points in self.series.values() for y in points.values())
         lines.append("set logscale y" if self.log_y else f"set yrange [0:{1.1 * highest or 1}]")
-        if highest >= 1e4:
+        if highest >= 1e5:
             lines.append("set format y '%.0s %c'" if self.log_y else "set format y '%.1s %c'")
         if self.log_x:
-            lines += ["set logscale x", "set format x '%.0s %c'"]
+            lines += ["set logscale x", "set format x '%.0s %c'", "set autoscale xfix"]
         plots = []
         for index, (name, points) in enumerate(self.series.items()):
             lines += [f"$data{index} << END", *(f"{x} {y}" for x, y in points.items()), "END"]
@@ -93,13 +93,15 @@ class Bars:
 
     def script(self) -> str:
         ends = [max(bar.value, bar.mark or 0) for bar in self.bars]
-        left, right = 0.0, 1.25 * max(ends) or 1
+        room = 0.08 + 0.018 * max(len(bar.caption) for bar in self.bars)  # For the captions.
+        left, right = 0.0, (1 + room) * max(ends) or 1
         lines = [f"set xlabel {_quoted(self.x_label)}", "unset key", "set grid noytics"]
         if self.log_x:
-            left, right = 10 ** math.floor(math.log10(min(ends) / 1.5)), 4 * max(ends)
-            lines += ["set logscale x", "set format x '%.0s %c'"]
-        elif right >= 1e4:
-            lines.append("set format x '%.1s %c'")
+            left = 10 ** math.floor(math.log10(min(bar.value for bar in self.bars) / 1.5))
+            right = left * (max(ends) / left) ** (1 + room)
+            lines.append("set logscale x")
+        if right >= 1e5:
+            lines.append("set format x '%.0s %c'" if self.log_x else "set format x '%.1s %c'")
         labels = ", ".join(f"{_quoted(bar.label)} {row}" for row, bar in enumerate(self.bars))
         lines += [
             f"set xrange [{left}:{right}]",
@@ -138,7 +140,7 @@ def draw(stem: Path, panels: Sequence[Panel]) -> None:
         # `reset` would also forget the panel's place in the layout.
         parts += [
             "unset logscale; unset label; unset arrow; unset xlabel; unset ylabel",
-            "set autoscale; set format; set ytics autofreq",
+            "set autoscale; set format; set bmargin; set ytics autofreq",
             f"{_STYLE}set title {_quoted(panel.title)} font ',13'",
             panel.script(),
         ]

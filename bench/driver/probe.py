@@ -6,7 +6,7 @@ from .context import Context
 from .errors import BenchError
 from .families import check_family
 from .finder import Finder
-from .processes import Process
+from .processes import Command
 from .rounds import Case, Plain, Sample
 
 PROBE_PROGRAMS = ("build/bin/xorp_finder", "build/bin/bench_xipc")
@@ -44,19 +44,18 @@ class Probe:
         )
         self.target.read_line("ready")
 
-    def _start(self, *arguments: str | float) -> Process:
-        command = [str(word) for word in (self._program, *arguments)]
-        return self._context.lab.start(command, self._settings, self._context.placement.caller)
-
     def gather(self, crowd: str, count: int) -> None:
         """Starts `count` idle routers, which last until the suite ends."""
-        for first in range(0, count, _CROWD_SIZE):
-            process = self._start(crowd, "--count", min(_CROWD_SIZE, count - first))
+        sizes = [min(_CROWD_SIZE, count - first) for first in range(0, count, _CROWD_SIZE)]
+        commands: list[Command] = [[self._program, crowd, "--count", size] for size in sizes]
+        for process in [self._context.lab.start(command, self._settings) for command in commands]:
             for family in process.read_line("ready").split()[1:]:
                 check_family(self._family, family)
 
     def run(self, *arguments: str | float) -> Sample:
-        fields = parse_result(self._start(*arguments).finish())
+        command: Command = [self._program, *map(str, arguments)]
+        caller = self._context.lab.start(command, self._settings, self._context.placement.caller)
+        fields = parse_result(caller.finish())
         if "family" in fields:  # Absent if only the finder was called.
             check_family(self._family, fields.pop("family"))
         return {name: float(value) for name, value in fields.items()}

@@ -42,6 +42,11 @@ def _run(context: Context) -> None:
         Goal(f"{name} errors", sum(results.values[name, "errors"]), 0, True, "", f"{total:,} calls")
         for name in cases
     ]
+    # A burst that fell behind its schedule was a gentler one.
+    goals += [
+        Goal(f"{name} pace", results.median(name) / _PER_SECOND, 0.98, basis="of the schedule")
+        for name in cases
+    ]
     show_goals(context.report, "Targets:", goals)
     bars = [
         Bar(f"{name} {label}", results.median(name, key), short_number(results.median(name, key)))

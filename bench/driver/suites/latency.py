@@ -59,7 +59,7 @@ def _pictures(context: Context, results: Results, windows: list[int]) -> None:
 
     def round_trips(style: str) -> Bars:
         bars = [bar(family, polling, style) for family in context.families for polling in _POLLING]
-        return Bars(f"Round trip, {style}", "µs: p50 (bar) and p99 (stroke)", bars)
+        return Bars(f"Round trip, {style}", "µs: p50 (bar) and p99 (stroke)", bars, log_x=True)
 
     context.report.picture("latency", *map(round_trips, _STYLES))
     context.report.picture("windows", *(rates(p, style) for p in _POLLING for style in _STYLES))

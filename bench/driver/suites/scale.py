@@ -56,14 +56,14 @@ def _run(context: Context) -> None:
             probe = Probe(context, family)
             before = probe.target.resident_bytes()
             probe.gather("hold", level)
-            cases[f"{family} {level}"] = probe.case("connect", "--count", context.scaled(200))
+            cases[f"{family} {level}"] = probe.case("connect", "--count", context.scaled(100))
             if level == levels[-1] and family in ("t", "x"):
                 each = (probe.target.resident_bytes() - before) / level / 1024
                 label = f"{family_label(family)} idle connection"
                 goals.append(Goal(label, each, 8, True, " KiB", basis="the target's memory"))
         probe = Probe(context, "x")
         probe.gather("populate", level)
-        cases[f"targets {level}"] = probe.case("lifecycle", "--count", context.scaled(100))
+        cases[f"targets {level}"] = probe.case("lifecycle", "--count", context.scaled(60))
     results = context.measure(cases)
 
     connects, calls = (
@@ -85,7 +85,7 @@ def _run(context: Context) -> None:
         Curves("Resolving, connecting and a first call", "open connections", "µs", connects),
         Curves("A call", "open connections", "µs", calls),
         Curves("Starting a process", "registered targets", "µs", start),
-        Curves("The finder's work", "registered targets", "µs", lives),
+        Curves("A target's life", "registered targets", "µs", lives, log_y=True),
     )
 
 

@@ -101,14 +101,14 @@ def _goal(
 
 
 def _own_goals(results: Results) -> list[Goal]:
-    goals = [_goal(results, "x: coroutines over callbacks", ("coroutines", "callbacks"), 0.5)]
+    goals = [_goal(results, "x: coroutines' rate", ("coroutines", "callbacks"), 0.5)]
     for family in _POLLING_FAMILIES:
         paced = (f"{family} paced polling", f"{family} paced no polling")
         for side in ("caller", "target"):
-            label = f"{family}: {side}'s CPU µs a call at 1,000 a second, polling over not"
+            label = f"{family}: {side}'s CPU at 1,000 calls/s"
             goals.append(_goal(results, label, paced, 1.25, f"{side}_cpu_us"))
         busy = (f"{family} four pairs polling", f"{family} four pairs no polling")
-        goals.append(_goal(results, f"{family}: four busy pairs, polling over not", busy, 0.9))
+        goals.append(_goal(results, f"{family}: four busy pairs' rate", busy, 0.9))
     return goals
 
 
@@ -132,12 +132,19 @@ def _run(context: Context) -> None:
             _bar(goal, f"{goal.measured:.1f}x, {short_number(results.median(goal.label))} calls/s")
             for goal in goals
         ]
-        axis = "times stock XORP's rate; the stroke is the target"
-        report.picture("targets", Bars("libxipc over stock XORP", axis, bars))
+        axis = "times stock XORP's rate (log scale); the stroke is the target"
+        report.picture("targets", Bars("libxipc over stock XORP", axis, bars, log_x=True))
     goals = _own_goals(results)
-    show_goals(report, "Coroutines, and the cost of polling:", goals)
+    show_goals(
+        report, "Coroutines over callbacks, then polling over none (CPU in µs a call):", goals
+    )
     bars = [_bar(goal, f"{goal.measured:.2f}x") for goal in goals]
-    report.picture("costs", Bars("Coroutines and polling", "ratio; the stroke is the limit", bars))
+    report.picture(
+        "costs",
+        Bars(
+            "Coroutines over callbacks; polling over none", "ratio; the stroke is the limit", bars
+        ),
+    )
 
 
 SUITE = Suite(
