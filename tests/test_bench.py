@@ -120,7 +120,7 @@ def test_refuses_options_that_it_cannot_honour(start, arguments, complaint):
     assert complaint in finish(start(*arguments), status=2)
 
 
-@pytest.mark.skipif(not (BUILD / "bin/bench_xipc").exists(), reason="needs `scons bench`")
+@pytest.mark.skipif(not (BUILD / "bin/bench_xipc").exists(), reason="only in a release build")
 @pytest.mark.parametrize(
     ("suite", "samples"),
     [

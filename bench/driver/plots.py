@@ -100,7 +100,7 @@ class Bars:
             left = 10 ** math.floor(math.log10(min(bar.value for bar in self.bars) / 1.5))
             right = left * (max(ends) / left) ** (1 + room)
             lines.append("set logscale x")
-        if right >= 1e5:
+        if right >= 1e5 and not 0 < left < 1:
             lines.append("set format x '%.0s %c'" if self.log_x else "set format x '%.1s %c'")
         labels = ", ".join(f"{_quoted(bar.label)} {row}" for row, bar in enumerate(self.bars))
         lines += [
