@@ -42,6 +42,7 @@ class Process(subprocess.Popen):
         options.setdefault("stdin", subprocess.DEVNULL)
         with open(f"{log}.out", "wb") as out, open(f"{log}.err", "wb") as err:
             super().__init__(command, stdout=out, stderr=err, **options)
+        del self.errors  # Popen's attribute of that name would hide the method below.
 
     def output(self):
         return Path(f"{self.log}.out").read_text(errors="replace")
