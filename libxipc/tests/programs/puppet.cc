@@ -1,0 +1,104 @@
+// puppet CLASS: a router that a test steers. It calls each XRL that comes on standard input, and
+// prints what happens, one line an event:
+//
+//   finder STATE
+//   holding                          a call to hold has arrived
+//   ended CODE FAMILY TEXT           FAMILY is - with no connection; TEXT is the values or the note
+//
+// It serves puppet/0.1/{echo,hold,inflate,get_pid}, and exits at the end of its input.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <cstdio>
+#include <iostream>
+
+#include "libxipc/xipc.hh"
+
+namespace xipc {
+namespace {
+
+void report(std::string_view line) {
+  fmt::print("{}\n", line);
+  std::ignore = std::fflush(stdout);
+}
+
+class Puppet {
+ public:
+  explicit Puppet(Router& router) : router_(router), input_(router.context(), STDIN_FILENO) {
+    subscriptions_.push_back(router.on_finder_state(
+        [](const FinderState& state) { report(fmt::format("finder {}", describe(state))); }));
+    offer("echo", [](ArgsView args, RawResponder responder) { responder.reply(args); });
+    offer("hold", [this](ArgsView /*args*/, RawResponder responder) {
+      held_.push_back(std::move(responder));
+      report("holding");
+    });
+    offer("inflate", [](ArgsView args, RawResponder responder) {
+      responder.reply(Args().add("text", std::string(*args.get<std::uint32_t>("size"), 'a')));
+    });
+    offer("get_pid", [](ArgsView /*args*/, RawResponder responder) {
+      responder.reply(Args().add("pid", std::int32_t{::getpid()}));
+    });
+    read_input();
+  }
+
+ private:
+  template <typename Handler>
+  void offer(const std::string& name, Handler handler) {
+    subscriptions_.push_back(serve(router_, "puppet/0.1/" + name, std::move(handler)));
+  }
+
+  void read_input() {
+    input_.async_read_some(boost::asio::buffer(chunk_),
+                           [this](const boost::system::error_code& error, std::size_t size) {
+                             if (error) return router_.context().stop();
+                             take_input({chunk_.data(), size});
+                             read_input();
+                           });
+  }
+
+  void take_input(std::string_view text) {
+    for (const char c : text) {
+      if (c == '\n') {
+        call(*Xrl::parse(std::exchange(line_, {})));
+      } else {
+        line_ += c;
+      }
+    }
+  }
+
+  void call(const Xrl& xrl) {
+    constexpr std::size_t longest_text = 400;
+    router_.call(xrl, [this, target = xrl.target](const Result<ArgsView>& reply) {
+      const std::string family = Client(router_, target).family();
+      const std::string text = reply ? to_text(*reply) : printable(reply.error().note);
+      report(fmt::format("ended {} {} {}",
+                         static_cast<unsigned>(reply ? ErrorCode::okay : reply.error().code),
+                         family.empty() ? "-" : family, text.substr(0, longest_text)));
+    });
+  }
+
+  Router& router_;
+  boost::asio::posix::stream_descriptor input_;
+  std::array<char, 4096> chunk_{};
+  std::string line_;
+  std::vector<RawResponder> held_;
+  std::vector<Subscription> subscriptions_;
+};
+
+}  // namespace
+}  // namespace xipc
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("usage: puppet CLASS");
+  boost::asio::io_context io(1);
+  xipc::Router router(io, argv[1]);
+  const xipc::Puppet puppet(router);
+  io.run();
+} catch (const std::exception& error) {
+  std::cerr << "puppet: " << error.what() << '\n';
+  return 1;
+}

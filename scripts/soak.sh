@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds the soak's programs and runs it: scripts/soak.sh SECONDS [--seed N] [--build DIR]
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+case " $* " in
+  "  " | *" -h "* | *" --help "* | *" --build"*) ;;
+  *)
+    "$root/scripts/install_deps.sh" build
+    scons -C "$root" -s xorp_finder plugins soak_caller soak_target
+    ;;
+esac
+PYTHONPATH=$root exec python3 -m tests.soak "$@"

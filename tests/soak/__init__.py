@@ -1,0 +1,1 @@
+"""The soak: checked calls between processes that are killed, stopped and restarted."""

@@ -1,0 +1,126 @@
+"""The soak's processes, and the means to start, harm and watch them."""
+
+import os
+import random
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.soak.plan import CALLERS, FINDER, MORTAL_KEEPALIVE_SECONDS, TARGETS, Action, Role
+from tests.soak.process import Process, SoakError
+
+_PATIENCE_SECONDS = 30
+_SECONDS_TO_SHRINK = 2.5
+
+
+def _unused_port() -> int:
+    """Below the range that the kernel hands out, so that it stays free between finders."""
+    while True:
+        port = random.SystemRandom().randrange(20000, 32000)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+        return port
+
+
+class Cast:
+    def __init__(self, build: Path, folder: Path) -> None:
+        self.current: dict[Role, Process] = {}
+        self.everyone: list[Process] = []
+        self.runtime_dir = folder / "run"
+        self.runtime_dir.mkdir()
+        self._build = build
+        self._folder = folder
+        # Each process that has not been seen to exit, and the statuses that it may exit with.
+        self._running: dict[Process, set[int]] = {}
+        self._env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("XORP_")},
+            "XIPC_RUNTIME_DIR": str(self.runtime_dir),
+            "XIPC_PLUGIN_PATH": str(build / "lib/xipc/plugins"),
+            "XORP_FINDER_SERVER_PORT": str(_unused_port()),
+        }
+
+    def apply(self, action: Action, role: Role) -> None:
+        if action == "start":
+            self._start(role)
+            return
+        process = self.current[role]
+        if action == "kill":
+            self._running[process] = {-signal.SIGKILL}
+            process.child.kill()
+        elif action == "terminate":
+            # One that has only just started has no handler yet.
+            self._running[process] = {0, -signal.SIGTERM}
+            process.child.terminate()
+        else:
+            process.child.send_signal(signal.SIGSTOP if action == "stop" else signal.SIGCONT)
+
+    def _start(self, role: Role) -> None:
+        if role is FINDER and role in self.current:
+            self.wait_for(lambda: "" if self.current[role] not in self._running else "a finder stays")
+        number = len(self.everyone) + 1
+        env = self._env | {"XORP_PF": role.family}
+        if role.kind == "finder":
+            command = [str(self._build / "bin/xorp_finder")]
+        elif role.kind == "target":
+            command = [str(self._build / "tests/soak_target"), role.name]
+        else:
+            command = [str(self._build / "tests/soak_caller"), str(number)]
+            command += [target.name for target in TARGETS]
+            # A plugin is loaded only by those who name it.
+            env["XORP_PF"] += ",seqpacket"
+            if not role.steady:
+                env["XORP_SENDER_KEEPALIVE_TIME"] = str(MORTAL_KEEPALIVE_SECONDS)
+        process = Process(role, command, env, self._folder / f"{number}-{role.name}")
+        self.current[role] = process
+        self.everyone.append(process)
+        self._running[process] = set()
+
+    @contextmanager
+    def at_rest(self) -> Iterator[None]:
+        """Pauses the calls. Only a quiet connection gives up the buffers of its largest backlog."""
+        self._pause_or_resume_calls()
+        time.sleep(_SECONDS_TO_SHRINK)
+        yield
+        self._pause_or_resume_calls()
+
+    def _pause_or_resume_calls(self) -> None:
+        for role in CALLERS:
+            self.current[role].child.send_signal(signal.SIGUSR1)
+
+    def check(self) -> None:
+        """Raises SoakError if a process has reported a violation, or died by itself."""
+        for process, statuses in list(self._running.items()):
+            status = process.child.poll()
+            process.read_reports()
+            if status is not None:
+                if status not in statuses:
+                    raise process.unexpected_exit()
+                del self._running[process]
+
+    def wait_for(self, complaint: Callable[[], str]) -> None:
+        """Waits until there is no complaint."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        self.check()
+        while text := complaint():
+            if time.monotonic() > deadline:
+                raise SoakError(f"after {_PATIENCE_SECONDS} s, {text}")
+            time.sleep(0.05)
+            self.check()
+
+    def wait_for_departures(self) -> None:
+        def complaint() -> str:
+            leaving = [str(process) for process, statuses in self._running.items() if statuses]
+            return f"{', '.join(leaving)} did not exit" if leaving else ""
+
+        self.wait_for(complaint)
+
+    def close(self) -> None:
+        for process in self.everyone:
+            process.child.kill()
+            process.child.wait()
