@@ -1,0 +1,208 @@
+#include "tools/call_xrl/statements.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+
+namespace xipc::tools {
+namespace {
+
+constexpr std::string_view blanks = " \t\v\f";
+constexpr auto npos = std::string_view::npos;
+
+/// To take these for comments would send calls that the file means to leave out.
+constexpr std::array<std::string_view, 8> unsupported_directives{
+    "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif"};
+
+constexpr std::array<bool, 256> special_bytes = [] {
+  std::array<bool, 256> table{};
+  for (const char c : std::string_view(" \t\v\f\"'\\/#"))
+    table.at(static_cast<std::size_t>(c)) = true;
+  return table;
+}();
+
+bool is_blank(char c) { return blanks.find(c) != npos; }
+
+std::string_view after_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+}
+
+bool starts_line_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with("//");
+}
+
+/// Whether only blanks and comments are left of a line.
+bool is_line_end(std::string_view text) {
+  while (true) {
+    const std::string_view visible = after_blanks(text);
+    if (visible.empty() || (visible.size() < text.size() && starts_line_comment(visible))) {
+      return true;
+    }
+    if (!visible.starts_with("/*")) return false;
+    const std::size_t end = visible.find("*/", 2);
+    if (end == npos) return true;
+    text = visible.substr(end + 2);
+  }
+}
+
+bool has_comment(std::string_view text) {
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    const std::string_view rest = text.substr(i);
+    if (is_blank(text[i - 1]) && (starts_line_comment(rest) || rest.starts_with("/*"))) return true;
+  }
+  return false;
+}
+
+/// The length of the text that needs no closer look, which is at least its first byte.
+std::size_t plain_length(std::string_view text) {
+  std::size_t length = 1;
+  for (; length < text.size(); ++length) {
+    const char c = text[length];
+    if (!special_bytes.at(static_cast<unsigned char>(c))) continue;
+    if (c != '#' && (c != '/' || text.substr(length).starts_with("/*"))) break;
+  }
+  return length;
+}
+
+/// The name in `"name"` or `<name>`, if nothing else follows on the line.
+std::optional<std::string_view> included_name(std::string_view text) {
+  text = after_blanks(text);
+  if (!text.starts_with('"') && !text.starts_with('<')) return std::nullopt;
+  const std::size_t end = text.find(text.front() == '<' ? '>' : '"', 1);
+  if (end == npos || end == 1 || !is_line_end(text.substr(end + 1))) return std::nullopt;
+  return text.substr(1, end - 1);
+}
+
+}  // namespace
+
+bool StatementReader::read(Statement& statement) {
+  statement.kind = Statement::Kind::call;
+  statement.text.clear();
+  statement.oddities.clear();
+  follows_lone_quote_ = is_continued_ = false;
+  while (next_line()) {
+    if (statement.text.empty()) start_line_ = lines_.line_number();
+    // A line that holds only a comment does not end a call that is being continued.
+    const bool is_blank_line = comment_line_ == 0 && after_blanks(line_).empty();
+    if (is_blank_line) is_continued_ = false;
+    scan_line(statement);
+    if (!statement.text.empty() && !is_continued_) return true;
+  }
+  if (comment_line_ != 0) {
+    start_line_ = comment_line_;
+    throw InputError("this comment is never closed with */");
+  }
+  return !statement.text.empty();
+}
+
+bool StatementReader::next_line() {
+  position_ = 0;
+  try {
+    return lines_.read(line_);
+  } catch (const InputError&) {
+    start_line_ = lines_.line_number();
+    throw;
+  }
+}
+
+void StatementReader::scan_line(Statement& statement) {
+  while (position_ < line_.size()) {
+    const std::string_view text = rest();
+    const bool follows_blank = position_ == 0 || is_blank(line_[position_ - 1]);
+    if (comment_line_ != 0) {
+      skip_block_comment();
+    } else if (is_blank(text.front())) {
+      blanks_ += line_[position_++];
+    } else if (text.starts_with("/*")) {
+      comment_line_ = lines_.line_number();
+      skipped_comment_ = true;
+      position_ += 2;
+    } else if (text.front() == '#' && statement.text.empty()) {
+      scan_directive(statement);
+    } else if (starts_line_comment(text) && (follows_blank || statement.text.empty())) {
+      position_ = line_.size();
+    } else if (text.front() == '\\' && is_line_end(text.substr(1))) {
+      is_continued_ = true;
+      ++position_;
+    } else if ((text.front() == '"' || text.front() == '\'') && !follows_lone_quote_) {
+      scan_quote(statement);
+    } else {
+      keep(statement, plain_length(text));
+    }
+  }
+}
+
+void StatementReader::scan_directive(Statement& statement) {
+  constexpr std::string_view include = "include";
+  const std::string_view text = rest().substr(1);
+  const std::string_view word = text.substr(0, text.find_first_of(" \t\"<"));
+  if (std::ranges::find(unsupported_directives, word) != unsupported_directives.end()) {
+    throw InputError(fmt::format("#{} is not supported; for a comment, put a blank after #", word));
+  }
+  position_ = line_.size();
+  if (!after_blanks(text).starts_with(include)) return;
+
+  const auto name = included_name(after_blanks(text).substr(include.size()));
+  if (!name && word == include) throw InputError("write #include \"file\"");
+  if (!name) return;
+  statement.kind = word == include ? Statement::Kind::include : Statement::Kind::spaced_include;
+  statement.text = *name;
+  is_continued_ = false;
+  // What follows the name may open a comment.
+  if (word == include) position_ = static_cast<std::size_t>(name->end() - line_.data()) + 1;
+}
+
+void StatementReader::scan_quote(Statement& statement) {
+  const char quote = line_[position_];
+  std::size_t end = position_ + 1;
+  std::string continuation;
+  while (true) {
+    while (end < line_.size() && (line_[end] != quote || line_[end - 1] == '\\')) ++end;
+    const std::size_t last = line_.find_last_not_of(blanks);
+    if (end < line_.size() || line_[last] != '\\') break;
+    line_.resize(last);
+    end = last;
+    if (!lines_.read(continuation) || after_blanks(continuation).empty()) break;
+    line_ += continuation;
+    if (line_.size() > LineReader::longest_line) throw InputError("the quoted text is too long");
+  }
+
+  // In `don't  # it's down`, the second apostrophe belongs to the comment.
+  const bool is_in_word =
+      position_ > 0 && std::isalnum(static_cast<unsigned char>(line_[position_ - 1])) != 0;
+  const bool is_lone =
+      end >= line_.size() || (is_in_word && has_comment(rest().substr(0, end - position_)));
+  const std::size_t length = is_lone ? 1 : end + 1 - position_;
+  keep(statement, length);
+  follows_lone_quote_ = is_lone;
+  statement.oddities.push_back(
+      {is_lone ? Oddity::Kind::lone_quote : Oddity::Kind::quotes, statement.text.size() - length});
+}
+
+void StatementReader::skip_block_comment() {
+  const std::size_t end = line_.find("*/", position_);
+  position_ = end == npos ? line_.size() : end + 2;
+  if (end != npos) comment_line_ = 0;
+}
+
+void StatementReader::keep(Statement& statement, std::size_t count) {
+  std::string& text = statement.text;
+  if (text.empty()) {
+    // Nothing before a statement is part of it.
+  } else if (follows_lone_quote_) {
+    text += blanks_;
+  } else if (skipped_comment_ || !blanks_.empty()) {
+    statement.oddities.push_back(
+        {skipped_comment_ ? Oddity::Kind::comment : Oddity::Kind::deleted_blank, text.size()});
+  }
+  blanks_.clear();
+  skipped_comment_ = is_continued_ = false;
+  text.append(line_, position_, count);
+  position_ += count;
+  if (text.size() > LineReader::longest_line) throw InputError("the call is too long");
+}
+
+}  // namespace xipc::tools

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tools/common/line_reader.hh"
+
+namespace xipc::tools {
+
+/// A place where XORP's reading of a file may not be what its writer meant.
+struct Oddity {
+  enum class Kind : std::uint8_t { deleted_blank, comment, quotes, lone_quote };
+
+  Kind kind;
+  /// In the statement's text.
+  std::size_t offset;
+};
+
+/// One call or directive, with its lines joined, and without comments and unquoted blanks.
+struct Statement {
+  enum class Kind : std::uint8_t {
+    call,
+    /// The text is the file's name.
+    include,
+    /// `# include "name"`, which is a comment but may not be meant as one.
+    spaced_include,
+  };
+
+  Kind kind = Kind::call;
+  std::string text{};
+  /// In the order of their offsets.
+  std::vector<Oddity> oddities{};
+};
+
+/// The lexical rules of a call file.
+class StatementReader {
+ public:
+  explicit StatementReader(ByteSource source) : lines_(std::move(source)) {}
+
+  /// False at the end. Throws InputError, with the cause alone.
+  bool read(Statement& statement);
+
+  /// Where the last statement, or what was refused, starts.
+  [[nodiscard]] std::size_t line_number() const { return start_line_; }
+
+ private:
+  bool next_line();
+  [[nodiscard]] std::string_view rest() const { return std::string_view(line_).substr(position_); }
+  void scan_line(Statement& statement);
+  void scan_directive(Statement& statement);
+  void scan_quote(Statement& statement);
+  void skip_block_comment();
+  void keep(Statement& statement, std::size_t count);
+
+  LineReader lines_;
+  std::string line_;
+  std::size_t position_ = 0;
+  std::size_t start_line_ = 0;
+  /// Where the open `/*` is, or 0.
+  std::size_t comment_line_ = 0;
+
+  // What was skipped since the statement last grew.
+  std::string blanks_;
+  bool skipped_comment_ = false;
+
+  bool follows_lone_quote_ = false;
+  bool is_continued_ = false;
+};
+
+}  // namespace xipc::tools

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "libxipc/router/router.hh"
+
+namespace xipc::tools {
+
+using Clock = std::chrono::steady_clock;
+
+/// A router with an event loop of its own, for a program that is written as a sequence of steps.
+/// Callbacks run only inside the functions that wait.
+class Bus {
+ public:
+  /// Throws SetupError.
+  Bus(std::string_view class_name, RouterOptions options);
+  Bus(const Bus&) = delete;
+  Bus& operator=(const Bus&) = delete;
+  ~Bus();
+
+  [[nodiscard]] Router& router() { return *router_; }
+
+  /// Waits for the finder.
+  Result<void> connect();
+
+  /// Makes one call and waits for its end.
+  Result<Args> call(const Xrl& xrl, Duration timeout);
+
+  /// False if `timeout` passed first. Zero is no limit.
+  bool run_until(const std::function<bool()>& is_done, Duration timeout = {});
+
+  /// Runs what is ready, without waiting.
+  void poll();
+
+  /// Returns early if the program is interrupted.
+  void pause(Duration time);
+
+  /// From now on SIGINT, SIGTERM and SIGHUP set is_interrupted() and do not end the process.
+  void catch_signals();
+  [[nodiscard]] bool is_interrupted() const;
+
+ private:
+  struct Loop;
+
+  std::unique_ptr<Loop> loop_;
+  std::optional<Router> router_;
+};
+
+}  // namespace xipc::tools

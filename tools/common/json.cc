@@ -1,0 +1,78 @@
+#include "tools/common/json.hh"
+
+#include <fmt/core.h>
+
+#include <boost/json/serialize.hpp>
+#include <cmath>
+
+#include "libxipc/wire/text.hh"
+#include "tools/common/unicode.hh"
+
+namespace xipc::tools {
+namespace {
+
+constexpr char32_t replacement_character = 0xFFFD;
+
+json::value atom_json(const AtomView& atom) {
+  if (!atom.has_value()) return nullptr;
+  if (const auto value = atom.get<bool>()) return *value;
+  if (const auto value = atom.get<std::int32_t>()) return *value;
+  if (const auto value = atom.get<std::uint32_t>()) return *value;
+  if (const auto value = atom.get<std::int64_t>()) return *value;
+  if (const auto value = atom.get<std::uint64_t>()) return *value;
+  if (const auto value = atom.get<double>(); value && std::isfinite(*value)) return *value;
+  if (const auto members = atom.get<ArgsView>()) {
+    json::array array;
+    for (const AtomView& member : *members) array.push_back(atom_json(member));
+    return array;
+  }
+  if (const auto bytes = atom.get<Bytes>()) {
+    std::string hex;
+    for (const std::uint8_t byte : *bytes) hex += fmt::format("{:02x}", byte);
+    return json::string(hex);
+  }
+  return json::string(value_text(atom));
+}
+
+void append_escape(std::string& line, char32_t unit) {
+  line += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(unit));
+}
+
+}  // namespace
+
+json::object to_json(const ArgsView& args) {
+  json::object object;
+  for (const AtomView& atom : args) {
+    const bool is_usable = !atom.name.empty() && !object.contains(atom.name);
+    object.emplace(is_usable ? std::string(atom.name) : fmt::format("#{}", object.size()),
+                   atom_json(atom));
+  }
+  return object;
+}
+
+json::object to_json(const Error& error) {
+  return {{"code", static_cast<std::uint32_t>(error.code)},
+          {"name", describe(error.code)},
+          {"note", error.note}};
+}
+
+std::string json_line(const json::value& value) {
+  // Boost.JSON escapes only what JSON demands, and passes other bytes on unchecked. Those can
+  // only be inside strings, where an escape means the same.
+  const std::string serialized = json::serialize(value);
+  std::string line;
+  for (std::string_view rest = serialized; !rest.empty();) {
+    const char32_t character = take_utf8(rest).value_or(replacement_character);
+    if (character <= '~') {
+      line += static_cast<char>(character);
+    } else if (character < first_supplementary) {
+      append_escape(line, character);
+    } else {
+      append_escape(line, first_high_surrogate + ((character - first_supplementary) >> 10U));
+      append_escape(line, first_low_surrogate + (character & 0x3FFU));
+    }
+  }
+  return line + '\n';
+}
+
+}  // namespace xipc::tools
