@@ -11,7 +11,10 @@ void Link::connect(const std::vector<Xrl>& resolutions, const Families& families
   for (const Xrl& resolution : resolutions) {
     auto family = families.find(resolution.family);
     if (family && family->can_reach(resolution.target)) {
-      candidates_.insert(candidates_.begin(), {std::move(family), resolution.target});
+      // The best comes last, and among equals that is the one registered first.
+      const auto place = std::ranges::lower_bound(
+          candidates_, family->rank(), {}, [](const Candidate& way) { return way.family->rank(); });
+      candidates_.insert(place, {std::move(family), resolution.target});
     } else {
       out_of_reach +=
           fmt::format("{}{}://{} is {}", out_of_reach.empty() ? "" : "; ", resolution.family,
@@ -19,8 +22,6 @@ void Link::connect(const std::vector<Xrl>& resolutions, const Families& families
     }
   }
   if (candidates_.empty()) setbacks_ = out_of_reach;
-  std::ranges::stable_sort(candidates_, {},
-                           [](const Candidate& way) { return way.family->rank(); });
   try_next();
 }
 

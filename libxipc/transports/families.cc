@@ -61,6 +61,7 @@ Result<Families> Families::select(std::string_view selection, const List& extra,
   }
 
   List& selected = families.selected_;
+  List others;
   while (!selection.empty()) {
     const std::string_view written = trimmed(take_until(selection, ','));
     const std::string name = lower_case(written);
@@ -76,12 +77,12 @@ Result<Families> Families::select(std::string_view selection, const List& extra,
       if (!loaded) return loaded.error();
       family = families.known_.emplace_back(*loaded);
     }
-    if (std::ranges::find(selected, family) == selected.end()) selected.push_back(family);
+    List& group = is_xorp_family(family->name()) ? selected : others;
+    if (std::ranges::find(group, family) == group.end()) group.push_back(family);
   }
 
-  const auto others = std::ranges::stable_partition(
-      selected, [](const auto& family) { return is_xorp_family(family->name()); });
-  if (others.size() == selected.size()) selected.insert(selected.begin(), families.find("unix"));
+  if (selected.empty()) selected.push_back(families.find("unix"));
+  selected.insert(selected.end(), others.begin(), others.end());
   return families;
 }
 
