@@ -70,8 +70,8 @@ clang_tidy() {
 
 if $fix; then
   lint clang-format cxx clang-format-19 -i
-  lint "ruff check" python "$tools/ruff" check --quiet --fix
   lint "ruff format" python "$tools/ruff" format --quiet
+  lint "ruff check" python "$tools/ruff" check --quiet --fix
 else
   lint clang-format cxx clang-format-19 --dry-run --Werror
   lint "ruff check" python "$tools/ruff" check --quiet
