@@ -11,6 +11,8 @@ from xrlgen.model import Atom, Interface, Method, Target, Unit
 # Every router serves these itself.
 BUILT_IN = ("common/0.1", "finder_client/0.2")
 
+_ON_DEMAND = "template <typename = void>  // Compiled only where it is used."
+
 _INCLUDES = """\
 #pragma once
 
@@ -112,10 +114,10 @@ def _struct(name: str, atoms: Sequence[Atom], type_of: Callable[[Atom], str]) ->
     fields = list(zip(atoms, names.field_names([atom.name for atom in atoms]), strict=True))
     yield f"struct {name} {{"
     yield from (f"  {type_of(atom)} {field}{{}};" for atom, field in fields)
-    yield from ("", "  static constexpr auto xrl_fields() {", "    return std::tuple{")
-    yield from (
-        f'        xipc::Field{{"{atom.name}", &{name}::{field}}},' for atom, field in fields
-    )
+    # As a template, the tuple costs compile time only where the method is used.
+    yield from ("", f"  template <typename Self = {name}>")
+    yield from ("  static constexpr auto xrl_fields() {", "    return std::tuple{")
+    yield from (f'        xipc::Field{{"{atom.name}", &Self::{field}}},' for atom, field in fields)
     yield from ("    };", "  }", "};", "")
 
 
@@ -145,6 +147,7 @@ def _target(interface: Interface, stubs: Sequence[_Stub]) -> Iterator[str]:
 /// Override a method to reply at once, or its async_ form to reply later.
 class Target {{
  public:
+  {_ON_DEMAND}
   explicit Target({_host_parameter(bool(stubs))}) {{"""
     for stub in stubs:
         yield f"""\
@@ -180,6 +183,7 @@ def _combined_target(target: Target, name: str) -> Iterator[str]:
     yield f"class {name}{_colon_list(f'public {base}' for base in bases)} {{"
     yield " public:"
     initializers = _colon_list((f"{base}(host)" for base in bases), indent=6)
+    yield f"  {_ON_DEMAND}"
     yield f"  explicit {name}({_host_parameter(bool(bases))}){initializers} {{}}"
     yield "};"
 

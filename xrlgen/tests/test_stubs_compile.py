@@ -1,0 +1,96 @@
+"""The stubs for awkward interfaces compile against the library, with the promised types."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from xrlgen.reserved import FUNCTION_MACROS, KEYWORDS, OBJECT_MACROS
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("XIPC_BUILD_DIR", ROOT / "build"))
+
+TAKEN_NAMES = sorted(KEYWORDS | OBJECT_MACROS | FUNCTION_MACROS | {"std", "xipc"})
+AWKWARD_METHODS = """delete errno assert invoke call router args responder host token options std
+    xipc go async_go a_1 a1 6to4 registrations_ client target no""".split()  # noqa: SIM905
+EVERY_TYPE = """a:i32 & b:u32 & c:i64 & d:u64 & e:fp64 & f:bool & g:txt & h:binary & i:ipv4
+    & j:ipv4net & k:ipv6 & l:ipv6net & m:mac & n:list & o:list<txt> & p:list<bool>
+    & q:list<binary> & r:list<list<u32>>"""
+
+FILES = {
+    "common.xif": "interface common/0.1 { shutdown; }",
+    "types.xif": f"interface types/0.1 {{ echo ? {EVERY_TYPE} -> {EVERY_TYPE}; count -> n:u32; }}",
+    "awkward.xif": f"""
+        /** A comment that ends in a trigraph ??/
+         * or holds /* another. */
+        interface awkward-names/1.0 {{
+            fields ? errno:u32 & register:u32;
+            {" ".join(f"{name} ? xrl_fields:txt -> name:txt;" for name in AWKWARD_METHODS)}
+        }}
+        interface never_served/0.1 {{
+            fields ? {" & ".join(f"{name}:u32" for name in TAKEN_NAMES)};
+        }}
+        interface empty/0.1 {{}}""",
+    "all.tgt": """
+        #include "common.xif"
+        #include "types.xif"
+        #include "awkward.xif"
+        target all implements common/0.1, types/0.1, awkward-names/1.0, empty/0.1;
+        target bare implements common/0.1;""",
+}
+
+USER = """
+#include <netdb.h>
+#include <sys/param.h>
+#include <cassert>
+#include <csignal>
+#include <type_traits>
+
+#include "all_tgt.hh"
+#include "awkward_xif.hh"
+#include "common_xif.hh"
+#include "types_xif.hh"
+
+using namespace my::stubs;
+using namespace types_v0_1;
+using std::is_same_v;
+
+static_assert(std::is_trivially_destructible_v<EchoArgs>);
+static_assert(is_same_v<decltype(EchoArgs::o), xipc::List<std::string_view>>);
+static_assert(is_same_v<decltype(EchoArgs::r), xipc::ArgsView>);
+static_assert(is_same_v<decltype(EchoReply::o), std::vector<std::string>>);
+static_assert(is_same_v<decltype(EchoReply::n), xipc::Args>);
+static_assert(is_same_v<decltype(EchoReplyView::h), xipc::Bytes>);
+static_assert(is_same_v<CountReplyView, CountReply>);
+static_assert(CountMethod::signature == "->n:u32");
+static_assert(awkward_names_v1_0::DeleteMethod::name == "awkward-names/1.0/delete");
+static_assert(std::is_base_of_v<types_v0_1::Target, AllTarget>);
+static_assert(!std::is_base_of_v<common_v0_1::Target, AllTarget>);
+static_assert(!std::is_move_constructible_v<AllTarget>);
+
+struct Server : AllTarget {
+  using AllTarget::AllTarget;
+  xipc::Result<CountReply> count() override { return CountReply{.n = 1}; }
+};
+
+void serve(xipc::MethodHost& host) {
+  const Server server(host);
+  const BareTarget bare(host);
+}
+
+void use(types_v0_1::Client& types, awkward_names_v1_0::Client& awkward) {
+  types.count([](xipc::Result<CountReplyView>) {});
+  types.echo({.g = "text"}, [](xipc::Result<EchoReplyView>) {});
+  awkward.fields({.errno_ = 1, .register_ = 2}, [](xipc::Result<void>) {});
+  awkward.invoke_({}, [](xipc::Result<awkward_names_v1_0::InvokeReplyView>) {});
+}
+"""
+
+
+def test_awkward_interfaces_compile(generate):
+    outcome = generate(FILES, "--namespace", "my::stubs", *FILES)
+    assert (outcome.status, outcome.errors) == (0, "")
+    Path("user.cc").write_text(USER)
+    command = ["g++", "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "user.cc"]
+    command += ["-Iout", f"-I{ROOT}", f"-I{BUILD}/gen"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
