@@ -1,0 +1,41 @@
+"""Each folder of the library uses only those before it in LAYERS."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+LAYERS = ["wire", "engine", "io", "transports", "router"]
+
+
+def includes(layer):
+    """(file, what it includes) for a layer, with the project's headers named from the top."""
+    sources = [path for path in (ROOT / "libxipc" / layer).rglob("*") if path.is_file()]
+    assert sources
+    for source in sources:
+        text = source.read_text("utf-8")
+        for name in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', text, re.MULTILINE):
+            beside = source.parent / name
+            yield source.name, os.path.relpath(beside, ROOT) if beside.is_file() else name
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_only_earlier_layers(layer):
+    allowed = [f"libxipc/{name}/" for name in LAYERS[: LAYERS.index(layer) + 1]]
+    allowed.append("libxipc/version.hh")
+    if layer == "router":
+        allowed.append("xrl/")  # Generated stubs stand on the router.
+    ours = tuple(f"{folder.name}/" for folder in ROOT.iterdir() if folder.is_dir())
+    strays = [
+        (source, name)
+        for source, name in includes(layer)
+        if name.startswith(ours) and not name.startswith(tuple(allowed))
+    ]
+    assert strays == []
+
+
+@pytest.mark.parametrize("layer", ["wire", "engine"])
+def test_the_layers_without_io_include_no_asio(layer):
+    assert [(source, name) for source, name in includes(layer) if "asio" in name] == []
