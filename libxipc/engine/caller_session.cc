@@ -2,14 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <limits>
-
 namespace xipc {
 
 std::size_t CallerSession::consume(Bytes input) {
-  const std::size_t batch = early_flush_batch();
-  std::size_t until_flush = batch;
   Reader in = Reader::over(input);
   while (in.left() >= FrameHeader::size && is_open()) {
     FrameHeader header;
@@ -24,21 +19,10 @@ std::size_t CallerSession::consume(Bytes input) {
       // Any other frame is a sign of life, and has done its job by arriving.
       if (header.type == FrameType::response) handle_response(header, in.at + FrameHeader::size);
       in.at += header.frame_size();
-      if (--until_flush == 0) {
-        flush();
-        until_flush = batch;
-      }
+      flush_if_worthwhile();
     }
   }
   return input.size() - in.left();
-}
-
-/// If the whole window travelled as one batch, each end would idle while the other worked on it.
-std::size_t CallerSession::early_flush_batch() const {
-  constexpr std::size_t fewest_for_a_system_call = 8;
-  if (!is_polling()) return std::numeric_limits<std::size_t>::max();
-  if (cheap_batch() != 0) return cheap_batch();
-  return std::max(fewest_for_a_system_call, (pending_.size() + 1) / 2);
 }
 
 inline void CallerSession::handle_response(const FrameHeader& header, const std::uint8_t* body) {

@@ -67,7 +67,6 @@ class CallerSession final : public Session {
   void handle_response(const FrameHeader& header, const std::uint8_t* body);
   void handle_unusual_response(const FrameHeader& header, const std::uint8_t* body,
                                Completion done);
-  [[nodiscard]] std::size_t early_flush_batch() const;
 
   PendingCalls pending_;
   UniqueFunction<void()> progressed_;

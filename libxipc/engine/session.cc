@@ -67,6 +67,7 @@ bool Session::establish() {
 }
 
 bool Session::flush() {
+  messages_since_flush_ = 0;
   if (output_.empty() || is_closed()) return false;
   const Transfer written =
       write_failed_ ? Transfer{.ended = true} : channel_->write(output_.bytes());

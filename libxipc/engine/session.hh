@@ -94,8 +94,16 @@ class Session {
     if (!scheduled_) request_service();
     return output_.extend(size);
   }
-  bool flush();
-  void request_service();
+
+  /// Called after each message. If the whole window travelled as one batch, each end would idle
+  /// while the other worked. But a system call costs more than a window of small calls gains.
+  void flush_if_worthwhile() {
+    constexpr std::size_t worth_a_system_call = std::size_t{24} << 10;
+    if (polling_ && !write_blocked_ &&
+        (++messages_since_flush_ == cheap_batch_ || output_.size() >= worth_a_system_call)) {
+      flush();
+    }
+  }
 
   /// Logs what the peer did wrong, and closes. `topic` must be a literal.
   void drop_peer(std::string_view topic, std::string_view what);
@@ -103,9 +111,7 @@ class Session {
 
   /// How long nothing has shown that the peer lives.
   [[nodiscard]] Duration quiet_time() const { return quiet_time_; }
-  [[nodiscard]] bool is_polling() const { return polling_; }
   [[nodiscard]] bool is_write_blocked() const { return write_blocked_; }
-  [[nodiscard]] std::size_t cheap_batch() const { return cheap_batch_; }
   [[nodiscard]] SessionContext& context() const { return *context_; }
   [[nodiscard]] const Limits& limits() const { return context_->limits; }
   Counters& tally() { return counters_; }
@@ -113,7 +119,9 @@ class Session {
  private:
   enum class State : std::uint8_t { establishing, open, finishing, lingering, closed };
 
+  void request_service();
   bool establish();
+  bool flush();
   bool receive();
   Transfer read_and_consume();
   std::size_t consume_messages(Bytes input);
@@ -128,6 +136,7 @@ class Session {
   Buffer input_;
   Counters counters_;
   std::size_t cheap_batch_;
+  std::size_t messages_since_flush_ = 0;
 
   State state_ = State::establishing;
   bool scheduled_ = false;

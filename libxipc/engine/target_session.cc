@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <limits>
+#include <algorithm>
 
 namespace xipc {
 
@@ -24,9 +24,6 @@ inline bool TargetSession::accepts_input() const {
 }
 
 std::size_t TargetSession::consume(Bytes input) {
-  const std::size_t batch =
-      is_polling() && cheap_batch() != 0 ? cheap_batch() : std::numeric_limits<std::size_t>::max();
-  std::size_t until_flush = batch;
   Reader in = Reader::over(input);
   while (in.left() >= FrameHeader::size && is_open() && accepts_input()) {
     FrameHeader header;
@@ -47,10 +44,7 @@ std::size_t TargetSession::consume(Bytes input) {
             queue_output(FrameHeader::size));
       }
       in.at += header.frame_size();
-      if (--until_flush == 0) {
-        flush();
-        until_flush = batch;
-      }
+      flush_if_worthwhile();
     }
   }
   return input.size() - in.left();

@@ -35,7 +35,8 @@ class RingChannel : public Channel {
   Transfer write(Bytes bytes) final;
   void shutdown_write() final;
   SleepPlan prepare_to_sleep(Interest interest) override;
-  [[nodiscard]] std::size_t cheap_batch() const final { return 8; }
+  /// Each write moves cache lines between cores, which costs about as much as several calls.
+  [[nodiscard]] std::size_t cheap_batch() const final { return 14; }
 
  protected:
   void attach(const Ring& incoming, const Ring& outgoing);

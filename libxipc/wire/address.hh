@@ -46,10 +46,10 @@ class Address {
   /// Keeps the first `length` bits.
   [[nodiscard]] constexpr Address masked(unsigned length) const {
     Address kept = *this;
-    for (std::uint8_t& octet : kept.octets_) {
-      const unsigned here = std::min(length, 8U);
-      octet &= static_cast<std::uint8_t>(0xff00U >> here);
-      length -= here;
+    if (length < bits) {
+      const auto partial = kept.octets_.begin() + (length / 8);
+      *partial &= static_cast<std::uint8_t>(0xff00U >> (length % 8));
+      std::fill(partial + 1, kept.octets_.end(), 0);
     }
     return kept;
   }
