@@ -26,7 +26,7 @@ class [[nodiscard]] Subscription {
   ~Subscription() { cancel(); }
 
   void cancel() {
-    if (auto cancel = std::exchange(cancel_, {})) cancel();
+    if (cancel_) std::exchange(cancel_, {})();
   }
 
   /// Leaves it in place for the life of the router.

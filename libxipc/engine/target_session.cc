@@ -18,6 +18,12 @@ void TargetSession::refuse(const std::string& reason) {
   set_events({.established = [this] { finish(); }});
 }
 
+void TargetSession::wind_down() {
+  winding_down_ = true;
+  last_method_ = nullptr;
+  if (!owes_replies()) finish();
+}
+
 inline bool TargetSession::accepts_input() const {
   return port_->unanswered_calls() < limits().max_queued_calls &&
          unsent_bytes() + port_->unanswered_bytes() < limits().max_queued_bytes;
@@ -61,8 +67,7 @@ inline void TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
   }
   MethodRecord* const method = xrl == last_xrl_ ? last_method_ : look_up(xrl);
   if (method == nullptr || method->handler == nullptr) [[unlikely]] {
-    send_error(seqno, {ErrorCode::no_such_method, fmt::format("{} is not a method with a valid key",
-                                                              excerpt(keyed_method_of(xrl)))});
+    refuse_call(seqno, xrl);
     return;
   }
   if (tap_) [[unlikely]] {
@@ -71,7 +76,15 @@ inline void TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
   port_->dispatch(*method, seqno, args);
 }
 
+void TargetSession::refuse_call(std::uint32_t seqno, std::string_view xrl) {
+  send_error(seqno, winding_down_ ? transport_failed("the target is shutting down")
+                                  : Error{ErrorCode::no_such_method,
+                                          excerpt(keyed_method_of(xrl)) +
+                                              " is not a method with a valid key"});
+}
+
 MethodRecord* TargetSession::look_up(std::string_view xrl) {
+  if (winding_down_) return nullptr;
   constexpr std::size_t longest_remembered = 1024;
   const std::string_view keyed_name = keyed_method_of(xrl);
   MethodRecord* method = nullptr;

@@ -29,6 +29,10 @@ class TargetSession final : public Session, private ReplySink {
   /// Tells the caller why it is not served, and finishes. Call it before the first service().
   void refuse(const std::string& reason);
 
+  /// Refuses new calls from now on, and finishes if no reply is owed. Until it has, keepalives are
+  /// answered as ever.
+  void wind_down();
+
   void set_tap(std::unique_ptr<CallTap> tap) { tap_ = std::move(tap); }
 
  private:
@@ -44,6 +48,7 @@ class TargetSession final : public Session, private ReplySink {
 
   void handle_request(std::uint32_t seqno, Bytes payload);
   MethodRecord* look_up(std::string_view xrl);
+  void refuse_call(std::uint32_t seqno, std::string_view xrl);
   void refuse_large_frame(const FrameHeader& header);
   void queue_error(std::uint32_t seqno, const Error& error);
 
@@ -57,6 +62,7 @@ class TargetSession final : public Session, private ReplySink {
   /// Keys that worked here stay good for this connection, however often the finder restarts.
   StringMap<MethodRecord*> proven_keys_;
 
+  bool winding_down_ = false;
   std::uint64_t bytes_out_at_last_tick_ = 0;
   Duration idle_time_{};
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/associated_allocator.hpp>
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/async_result.hpp>
@@ -9,6 +10,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "libxipc/router/operation.hh"
@@ -28,14 +30,20 @@ class HandlerCompletion {
 
   ~HandlerCompletion() {
     if (!pending_) return;
-    const auto executor = pending_->work.get_executor();
+    const Executor executor = pending_->executor;
     Error aborted{ErrorCode::aborted, "the router was destroyed", std::string(pending_->name)};
     boost::asio::post(executor, delivery(std::move(aborted)));
   }
 
   void operator()(const Outcome& outcome) {
-    const auto executor = pending_->work.get_executor();
-    boost::asio::dispatch(executor, delivery(decode_outcome<Values>(outcome, pending_->name)));
+    Result<Values> result = decode_outcome<Values>(outcome, pending_->name);
+    if (pending_->foreign_work) {
+      const Executor executor = pending_->executor;
+      boost::asio::dispatch(executor, delivery(std::move(result)));
+    } else {
+      // All that dispatch would do, without its cost through a type-erased executor.
+      std::exchange(pending_, nullptr)->invoke(std::move(result));
+    }
   }
 
  private:
@@ -44,11 +52,25 @@ class HandlerCompletion {
 
   struct Pending {
     Pending(AsioHandler&& asio_handler, Name&& method, boost::asio::io_context& context)
-        : work(boost::asio::get_associated_executor(asio_handler, context.get_executor())),
+        : executor(boost::asio::get_associated_executor(asio_handler, context.get_executor())),
           handler(std::move(asio_handler)),
-          name(std::move(method)) {}
+          name(std::move(method)) {
+      using Own = boost::asio::io_context::executor_type;
+      if constexpr (std::is_same_v<Executor, Own> ||
+                    std::is_same_v<Executor, boost::asio::any_io_executor>) {
+        if (executor == Executor(context.get_executor())) return;
+      }
+      foreign_work.emplace(executor);
+    }
 
-    boost::asio::executor_work_guard<Executor> work;
+    void invoke(Result<Values>&& result) {
+      boost::asio::get_associated_cancellation_slot(handler).clear();
+      std::move(handler)(std::move(result));
+    }
+
+    Executor executor;
+    /// Not needed on the router's own executor, which the router keeps running.
+    std::optional<boost::asio::executor_work_guard<Executor>> foreign_work;
     AsioHandler handler;
     Name name;
   };
@@ -57,8 +79,7 @@ class HandlerCompletion {
     const auto allocator = boost::asio::get_associated_allocator(pending_->handler);
     return boost::asio::bind_allocator(
         allocator, [pending = std::move(pending_), result = std::move(result)]() mutable {
-          boost::asio::get_associated_cancellation_slot(pending->handler).clear();
-          std::move(pending->handler)(std::move(result));
+          pending->invoke(std::move(result));
         });
   }
 

@@ -118,6 +118,8 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   std::string family_;
   std::string name_;
   StringMap<std::shared_ptr<Route>> routes_;
+  /// Spares a run of calls to one method the hashing of its name.
+  std::shared_ptr<Route> last_route_;
   std::shared_ptr<Link> last_link_;
   std::list<WaitingCall> backlog_;
   Waiters room_waiters_;

@@ -37,7 +37,10 @@ std::string request_xrl(const Xrl& resolution) {
 }  // namespace
 
 std::shared_ptr<Route> Destination::route_for(std::string_view method) {
-  if (const auto* known = find_in(routes_, method)) return *known;
+  if (last_route_ && last_route_->state == Route::State::ready && last_route_->method == method) {
+    return last_route_;
+  }
+  if (const auto* known = find_in(routes_, method)) return last_route_ = *known;
   auto route = std::make_shared<Route>(Route{.method = std::string(method)});
   routes_.emplace(method, route);
   if (family_ != "finder") {

@@ -15,7 +15,10 @@ constexpr std::size_t most_being_refused = 64;
 
 Reception::Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher,
                      const RouterOptions& options)
-    : group_(group), dispatcher_(std::move(dispatcher)), options_(options) {}
+    : group_(group),
+      dispatcher_(std::move(dispatcher)),
+      options_(options),
+      sweep_timer_(group.loop()) {}
 
 std::vector<Endpoint> Reception::listen(const Families& families, const ListenOptions& where) {
   std::vector<Endpoint> endpoints;
@@ -35,7 +38,22 @@ std::vector<Endpoint> Reception::listen(const Families& families, const ListenOp
                                    }));
     acceptors_.back()->start();
   }
+  // Each listener has swept as much as an ordinary folder holds. The rest of a crowded one waits
+  // until we have had time to register.
+  sweep_timer_.start(std::chrono::milliseconds(10),
+                     [this, where] { keep_sweeping(SocketSweeper(where)); });
   return endpoints;
+}
+
+void Reception::keep_sweeping(SocketSweeper sweeper) {
+  if (!sweeper.step()) return;
+  sweep_timer_.start(
+      {}, [this, sweeper = std::move(sweeper)]() mutable { keep_sweeping(std::move(sweeper)); });
+}
+
+void Reception::stop_listening() {
+  sweep_timer_.cancel();
+  acceptors_.clear();
 }
 
 void Reception::admit(std::unique_ptr<Channel> channel, std::string_view family) {
@@ -59,7 +77,7 @@ void Reception::admit(std::unique_ptr<Channel> channel, std::string_view family)
 
 void Reception::finish_connections() {
   for (const auto& session : group_.sessions()) {
-    if (dynamic_cast<TargetSession*>(session.get()) != nullptr) session->finish();
+    if (auto* target = dynamic_cast<TargetSession*>(session.get())) target->wind_down();
   }
 }
 

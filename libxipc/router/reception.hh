@@ -8,6 +8,7 @@
 #include "libxipc/io/session_group.hh"
 #include "libxipc/router/registration.hh"
 #include "libxipc/transports/families.hh"
+#include "libxipc/transports/socket_sweeper.hh"
 
 namespace xipc {
 
@@ -22,20 +23,22 @@ class Reception {
   std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
 
   /// Removes the endpoints. Connections carry on.
-  void stop_listening() { acceptors_.clear(); }
+  void stop_listening();
 
-  /// Each connection takes no more calls, and closes when it has sent all that it owes.
+  /// Each connection refuses new calls, and closes if it has sent all that it owes.
   void finish_connections();
 
   [[nodiscard]] bool has_connections() const { return connections_ != 0; }
 
  private:
   void admit(std::unique_ptr<Channel> channel, std::string_view family);
+  void keep_sweeping(SocketSweeper sweeper);
 
   SessionGroup& group_;
   std::shared_ptr<Dispatcher> dispatcher_;
   const RouterOptions& options_;
   std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  Timer sweep_timer_;
   std::size_t connections_ = 0;
   std::size_t being_refused_ = 0;
 };

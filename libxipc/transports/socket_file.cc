@@ -1,6 +1,5 @@
 #include "libxipc/transports/socket_file.hh"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
@@ -12,61 +11,12 @@
 #include <vector>
 
 #include "libxipc/transports/random.hh"
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
+#include "libxipc/transports/socket_sweeper.hh"
 
 namespace xipc {
 namespace {
 
 constexpr std::size_t longest_path = sizeof(sockaddr_un::sun_path) - 1;
-constexpr std::size_t random_digits = 8;
-
-Result<SocketAddress> address_of(const std::string& path) {
-  if (path.empty() || path.size() > longest_path || path.find('\0') != std::string::npos) {
-    return transport_failed(fmt::format("the socket path \"{}\" has {} bytes, and 1 to {} fit",
-                                        path, path.size(), longest_path));
-  }
-  SocketAddress address{.size = sizeof(sockaddr_un)};
-  auto* local = reinterpret_cast<sockaddr_un*>(address.get());
-  local->sun_family = AF_UNIX;
-  std::ranges::copy(path, std::begin(local->sun_path));
-  return address;
-}
-
-/// A datagram socket cannot connect to a stream socket. The kernel says "wrong type" if one is
-/// bound there, even if it is stopped or not listening yet, and "refused" if none is. The owner
-/// notices nothing.
-bool is_dead_socket(const std::string& path) {
-  const auto address = address_of(path);
-  const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  const auto refused = [&] {
-    return ::connect(probe.get(), address->get(), address->size) != 0 && errno == ECONNREFUSED;
-  };
-  struct stat file{};
-  return address && probe && refused() && ::lstat(path.c_str(), &file) == 0 &&
-         S_ISSOCK(file.st_mode);
-}
-
-/// Whether `rest` is the "<pid>.<random>" that ends a name, and so not part of a longer class.
-bool is_name_ending(std::string_view rest) {
-  return parse_integer<unsigned>(take_until(rest, '.')) && rest.size() == random_digits &&
-         parse_integer<std::uint32_t>(rest, 16);
-}
-
-void sweep(const std::string& folder, const std::string& prefix) {
-  const auto close_listing = [](DIR* listing) { ::closedir(listing); };
-  const std::unique_ptr<DIR, decltype(close_listing)> listing(::opendir(folder.c_str()));
-  if (!listing) return;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): safe on a stream that no other thread has.
-  while (const dirent* entry = ::readdir(listing.get())) {
-    const std::string_view name = static_cast<const char*>(entry->d_name);
-    if (!name.starts_with(prefix) || !is_name_ending(name.substr(prefix.size()))) continue;
-    const std::string path = fmt::format("{}/{}", folder, name);
-    // bind() makes the file a moment before the socket owns it, but holds the folder's lock until
-    // it does. Listing takes that lock too, so a name that was listed is past that moment.
-    if (is_dead_socket(path)) ::unlink(path.c_str());
-  }
-}
 
 /// Anyone who can read a folder can hold its lock for good, so the wait is short.
 bool take_lock(const Descriptor& folder) {
@@ -90,7 +40,7 @@ void give_to_xorp_group(const std::string& path) {
 }
 
 Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type) {
-  const auto address = address_of(path);
+  const auto address = unix_address_of(path);
   if (!address) return address.error();
   auto socket = open_stream_socket(AF_UNIX, type);
   if (!socket) return socket.error();
@@ -111,11 +61,8 @@ Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type)
 }  // namespace
 
 Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& options, int type) {
-  std::string folder = options.runtime_dir;
-  while (folder.ends_with('/')) folder.pop_back();
-  const std::string prefix = fmt::format("xrl.{}.", options.class_name);
-  const std::string path =
-      fmt::format("{}/{}{}.{}", folder, prefix, ::getpid(), random_hex(random_digits));
+  const std::string path = fmt::format("{}{}.{}", socket_path_prefix(options), ::getpid(),
+                                       random_hex(socket_name_digits));
 
   const auto unfit = std::ranges::find_if(path, [](char c) {
     return c <= ' ' || c > '~' || std::string_view(":,+%?").find(c) != std::string_view::npos;
@@ -126,7 +73,7 @@ Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& opti
         "folder",
         *unfit, path));
   }
-  sweep(folder, prefix);
+  SocketSweeper(options).step();
   return listen_at(path, type);
 }
 
@@ -166,6 +113,18 @@ Result<std::unique_ptr<SocketChannel>> SocketFile::accept() const {
   return *socket ? std::make_unique<SocketChannel>(std::move(*socket)) : nullptr;
 }
 
+Result<SocketAddress> unix_address_of(const std::string& path) {
+  if (path.empty() || path.size() > longest_path || path.find('\0') != std::string::npos) {
+    return transport_failed(fmt::format("the socket path \"{}\" has {} bytes, and 1 to {} fit",
+                                        path, path.size(), longest_path));
+  }
+  SocketAddress address{.size = sizeof(sockaddr_un)};
+  auto* local = reinterpret_cast<sockaddr_un*>(address.get());
+  local->sun_family = AF_UNIX;
+  std::ranges::copy(path, std::begin(local->sun_path));
+  return address;
+}
+
 std::string socket_path_of(std::string_view address) {
   std::string path(address);
   std::ranges::replace(path, ':', '/');
@@ -177,7 +136,7 @@ bool socket_file_exists(std::string_view address) {
 }
 
 Result<std::unique_ptr<SocketChannel>> dial_socket_file(const std::string& path) {
-  const auto address = address_of(path);
+  const auto address = unix_address_of(path);
   if (!address) return address.error();
   auto socket = open_stream_socket(AF_UNIX);
   if (!socket) return socket.error();

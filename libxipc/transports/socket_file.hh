@@ -1,9 +1,6 @@
 #pragma once
 
-// UNIX sockets in the file system: naming, permissions, and clearing up after the dead.
-//
-// Whether a socket is alive is asked of the kernel, never guessed from the pid in its name, which
-// may be reused or belong to another namespace.
+// UNIX sockets in the file system: their names, permissions and removal.
 
 #include <sys/types.h>
 
@@ -19,7 +16,8 @@ namespace xipc {
 /// A listening socket with mode 0660, in group xorp where that exists. It removes its own file.
 class SocketFile {
  public:
-  /// Listens at `xrl.<class>.<pid>.<random>`, after removing those of the class that are dead.
+  /// Listens at `xrl.<class>.<pid>.<random>`, after one step of sweeping, which is all that
+  /// an ordinary folder needs.
   static Result<std::unique_ptr<SocketFile>> create(const ListenOptions& options,
                                                     int type = SOCK_STREAM);
 
@@ -46,6 +44,9 @@ class SocketFile {
   ino_t inode_ = 0;
   pid_t owner_;
 };
+
+/// Fails, naming the path, if it does not fit.
+Result<SocketAddress> unix_address_of(const std::string& path);
 
 /// The inverse of SocketFile::address().
 std::string socket_path_of(std::string_view address);

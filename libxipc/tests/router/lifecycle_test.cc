@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -56,6 +57,18 @@ TEST_F(Lifecycle, BadSettingsAreRefusedByName) {
   EXPECT_THAT(refusal("a/b", world.options()), HasSubstr("\"a/b\" cannot name a class"));
   EXPECT_THAT(refusal("a", world.options("x,quic")), HasSubstr("quic"));
   EXPECT_THAT(refusal("a", {.runtime_dir = "/no/such"}), HasSubstr("/no/such/xrl.a."));
+}
+
+TEST_F(Lifecycle, ACrowdedFolderIsSweptToItsEnd) {
+  for (int pid = 0; pid < 1000; ++pid) {
+    const std::string path =
+        world.runtime_dir() + "/xrl.crashed." + std::to_string(pid) + ".0badf00d";
+    ASSERT_EQ(::mknod(path.c_str(), S_IFSOCK | 0660, 0), 0);
+  }
+  const Router restarted(world.io(), "crashed", world.options());
+  EXPECT_TRUE(world.run_until([&] {
+    return std::distance(std::filesystem::directory_iterator(world.runtime_dir()), {}) == 2;
+  }));
 }
 
 TEST_F(Lifecycle, MethodsComeAndGoWhileTheRouterRuns) {
@@ -198,6 +211,7 @@ TEST_F(Lifecycle, ShuttingDownDrainsCallsAndRepliesOwed) {
   std::optional<bool> drained;
   leaving.router.shutdown([&](const Result<void>& done) { drained = done.ok(); }, 1min);
   ASSERT_TRUE(world.run_until([&] { return delivered == 1000 && !ping("leaving"); }));
+  EXPECT_EQ(ping("leaving").error().note, "the target is shutting down");
   EXPECT_FALSE(drained.has_value());
   leaving.target.release(1);
   ASSERT_TRUE(world.run_until([&] { return drained.has_value() && owed.has_value(); }));

@@ -1,0 +1,69 @@
+#include "libxipc/transports/socket_sweeper.hh"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "libxipc/transports/socket_file.hh"
+#include "libxipc/wire/number.hh"
+#include "libxipc/wire/split.hh"
+
+namespace xipc {
+namespace {
+
+/// Whether `rest` is the "<pid>.<random>" that ends a name, and so not part of a longer class.
+bool is_name_ending(std::string_view rest) {
+  return parse_integer<unsigned>(take_until(rest, '.')) && rest.size() == socket_name_digits &&
+         parse_integer<std::uint32_t>(rest, 16);
+}
+
+}  // namespace
+
+std::string socket_path_prefix(const ListenOptions& options) {
+  std::string_view folder = options.runtime_dir;
+  while (folder.ends_with('/')) folder.remove_suffix(1);
+  return fmt::format("{}/xrl.{}.", folder, options.class_name);
+}
+
+// A datagram socket cannot connect to a stream socket. The kernel says "wrong type" if one is bound
+// there, even if it is stopped or not listening yet, and "refused" if none is. The owner notices
+// nothing.
+bool is_dead_socket(const std::string& path) {
+  const auto address = unix_address_of(path);
+  const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const auto refused = [&] {
+    return ::connect(probe.get(), address->get(), address->size) != 0 && errno == ECONNREFUSED;
+  };
+  struct stat file{};
+  return address && probe && refused() && ::lstat(path.c_str(), &file) == 0 &&
+         S_ISSOCK(file.st_mode);
+}
+
+SocketSweeper::SocketSweeper(const ListenOptions& options)
+    : prefix_(socket_path_prefix(options)),
+      folder_(prefix_.substr(0, prefix_.rfind('/') + 1)),
+      listing_(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {}
+
+bool SocketSweeper::step() {
+  // readdir() would fetch many hundreds of names at a time.
+  alignas(dirent64) std::array<char, 4096> entries{};
+  const ssize_t size = listing_ ? ::getdents64(listing_.get(), entries.data(), entries.size()) : 0;
+  for (ssize_t offset = 0; offset < size;) {
+    decltype(dirent64::d_reclen) length = 0;
+    std::memcpy(&length, &entries[offset + offsetof(dirent64, d_reclen)], sizeof(length));
+    const std::string path = folder_ + &entries[offset + offsetof(dirent64, d_name)];
+    offset += length;
+    // bind() makes the file a moment before the socket owns it, but holds the folder's lock until
+    // it does. Listing takes that lock too, so a name that was listed is past that moment.
+    if (path.starts_with(prefix_) &&
+        is_name_ending(std::string_view(path).substr(prefix_.size())) && is_dead_socket(path)) {
+      ::unlink(path.c_str());
+    }
+  }
+  return size > 0;
+}
+
+}  // namespace xipc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "libxipc/transports/descriptor.hh"
+#include "libxipc/transports/family.hh"
+
+namespace xipc {
+
+/// How many hex digits end the name of a socket file.
+inline constexpr std::size_t socket_name_digits = 8;
+
+/// "<folder>/xrl.<class>.", with which the path of each socket file of the class starts.
+std::string socket_path_prefix(const ListenOptions& options);
+
+/// Whether `path` is a socket that no process has. It asks the kernel, and never guesses from the
+/// pid in the name, which may be reused or belong to another namespace.
+bool is_dead_socket(const std::string& path);
+
+/// Removes the socket files that dead processes of one class left. It works in steps, so that a
+/// folder with thousands of files holds nobody up.
+class SocketSweeper {
+ public:
+  explicit SocketSweeper(const ListenOptions& options);
+
+  /// Looks at the next few dozen files. False once there are no more.
+  bool step();
+
+ private:
+  std::string prefix_;
+  std::string folder_;
+  Descriptor listing_;
+};
+
+}  // namespace xipc
