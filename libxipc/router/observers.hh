@@ -17,9 +17,12 @@ class Observers {
 
   [[nodiscard]] bool empty() const { return entries_->empty(); }
 
-  Subscription add(Callback callback) {
+  Subscription add(Callback callback) { return Subscription(insert(std::move(callback))); }
+
+  /// Returns a function that removes the callback. Destroying that function removes nothing.
+  auto insert(Callback callback) {
     entries_->emplace(++last_id_, std::make_shared<Callback>(std::move(callback)));
-    return Subscription([entries = entries_, id = last_id_] { entries->extract(id); });
+    return [entries = entries_, id = last_id_] { entries->extract(id); };
   }
 
   /// Those added meanwhile are not called.

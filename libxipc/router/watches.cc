@@ -50,8 +50,8 @@ Subscription Watches::add(Kind kind, std::string_view name, Callback callback) {
     });
   }
   return Subscription([this, launcher = launcher_.shared_from_this(), topic = std::move(topic),
-                       watcher = interest->watchers.add(Watcher(std::move(callback)))]() mutable {
-    watcher.cancel();
+                       remove = interest->watchers.insert(Watcher(std::move(callback)))] {
+    remove();
     if (!launcher->is_closed()) remove_if_unwatched(topic);
   });
 }
