@@ -1,0 +1,38 @@
+#include "distance.hh"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <stdexcept>
+
+#include "libxipc/wire/error.hh"
+
+namespace route_feed {
+
+std::uint32_t choose_distance(const std::vector<ProtocolDistance>& known,
+                              const std::string& protocol, std::optional<std::uint32_t> wanted) {
+  std::map<std::uint32_t, std::string> taken;
+  std::optional<std::uint32_t> present;
+  for (const auto& [name, distance] : known) {
+    if (name == protocol) {
+      present = distance;
+    } else {
+      taken.emplace(distance, name);
+    }
+  }
+
+  if (wanted) {
+    if (!taken.contains(*wanted)) return *wanted;
+    throw std::runtime_error(
+        fmt::format("the distance {} belongs to the protocol {}; give another --distance", *wanted,
+                    xipc::excerpt(taken.at(*wanted))));
+  }
+  if (present && !taken.contains(*present)) return *present;
+  for (std::uint32_t distance = first_default_distance; distance <= last_distance; ++distance) {
+    if (!taken.contains(distance)) return distance;
+  }
+  throw std::runtime_error(fmt::format("every distance from {} to {} is taken; give a --distance",
+                                       first_default_distance, last_distance));
+}
+
+}  // namespace route_feed

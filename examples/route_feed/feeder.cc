@@ -1,0 +1,155 @@
+#include "feeder.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/asio/bind_cancellation_slot.hpp>
+
+namespace route_feed {
+namespace {
+
+using asio::use_awaitable;
+using xipc::ProcessStatus;
+using namespace std::chrono_literals;
+
+}  // namespace
+
+Feeder::Feeder(xipc::Router& router, const Options& options, std::span<const Route> routes,
+               Report& report)
+    : router_(router),
+      options_(options),
+      routes_(routes),
+      report_(report),
+      ribs_changed_(router.context()),
+      rib_watch_(router.watch_class(options.rib, [this](const auto& event) { take_event(event); })),
+      shutdown_requests_(router.on_shutdown([this] { stop(); })) {
+  router.set_status(ProcessStatus::starting);
+}
+
+void Feeder::start(std::function<void(int)> done) {
+  auto finish = [done = std::move(done)](const std::exception_ptr& thrown, int status) {
+    if (thrown) std::rethrow_exception(thrown);
+    done(status);
+  };
+  asio::co_spawn(router_.context(), run(),
+                 asio::bind_cancellation_slot(stop_signal_.slot(), std::move(finish)));
+}
+
+/// Whatever run() is waiting for ends as aborted, and it unwinds to its last steps.
+void Feeder::stop() {
+  if (!std::exchange(is_leaving_, true)) stop_signal_.emit(asio::cancellation_type::terminal);
+}
+
+asio::awaitable<int> Feeder::run() {
+  int status = 0;
+  try {
+    co_await register_with_finder();
+    co_await serve_ribs();
+  } catch (const std::exception& error) {
+    if (!std::exchange(is_leaving_, true)) {
+      report_.note(error.what());
+      status = 1;
+    }
+  }
+  co_await asio::this_coro::reset_cancellation_state();
+  router_.set_status(ProcessStatus::shutting_down, "Withdrawing the routes");
+  co_await withdraw();
+  std::ignore = co_await router_.shutdown(use_awaitable, 1s);
+  co_return status;
+}
+
+asio::awaitable<void> Feeder::register_with_finder() {
+  auto ready = co_await router_.wait_until_ready(use_awaitable, {.timeout = 1s});
+  if (!ready && ready.error().code == xipc::ErrorCode::timed_out) {
+    report_.note("waiting for the finder");
+    ready = co_await router_.wait_until_ready(use_awaitable);
+  }
+  if (router_.finder_state() == xipc::FinderState::refused) {
+    throw std::runtime_error(fmt::format(
+        "cannot register as {}; if one is running, give another --protocol", options_.protocol));
+  }
+  ready.value();
+}
+
+asio::awaitable<void> Feeder::serve_ribs() {
+  while (true) {
+    router_.set_status(ProcessStatus::not_ready, "Waiting for the RIB");
+    co_await wait_for_rib();
+    // Naming the instance keeps a restart from splitting the routes between two RIBs.
+    if (!table_ || table_->rib_instance() != ribs_.front()) {
+      table_.emplace(router_, ribs_.front(), options_, routes_, report_);
+    }
+
+    const bool is_fed = co_await try_to_feed();
+    if (is_fed) {
+      while (is_rib_alive()) co_await ribs_changed_.wait();
+      report_.note("the RIB has gone; the routes will be fed again when it is back");
+    } else {
+      co_await ribs_changed_.wait(200ms);
+    }
+  }
+}
+
+asio::awaitable<void> Feeder::wait_for_rib() {
+  if (ribs_.empty()) co_await ribs_changed_.wait(1s);
+  while (ribs_.empty()) {
+    report_.note("waiting for the target " + options_.rib);
+    co_await ribs_changed_.wait();
+  }
+}
+
+/// Until it is ready, a RIB has not learnt the interfaces, and would refuse every next hop.
+asio::awaitable<bool> Feeder::is_rib_ready() {
+  xipc::Client rib(router_, table_->rib_instance());
+  const auto reply = co_await rib.call("common/0.1/get_status", xipc::ArgsView(), use_awaitable);
+  const auto status = reply->get<std::uint32_t>("status");
+  co_return status.value() == static_cast<std::uint32_t>(ProcessStatus::ready);
+}
+
+/// False if it is worth trying again.
+asio::awaitable<bool> Feeder::try_to_feed() try {
+  const bool is_ready = co_await is_rib_ready();
+  if (!is_ready) {
+    report_.note("waiting for the RIB to be ready");
+    co_return false;
+  }
+  router_.set_status(ProcessStatus::not_ready, "Adding the routes");
+  const std::uint32_t distance = co_await table_->open();
+  const auto start = std::chrono::steady_clock::now();
+  const std::size_t added = co_await table_->fill();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+
+  router_.set_status(ProcessStatus::ready, fmt::format("Holding {} routes", added));
+  report_.result(fmt::format(
+      "Added {} routes in {:.3f} s ({:.0f} routes/s); {} refused; distance {}", added, time.count(),
+      static_cast<double>(added) / time.count(), routes_.size() - added, distance));
+  co_return true;
+} catch (const xipc::Failure& failure) {
+  if (!is_passing(failure.error())) throw;
+  report_.note(fmt::format("{}; trying again", failure.what()));
+  co_return false;
+}
+
+asio::awaitable<void> Feeder::withdraw() try {
+  if (!is_rib_alive() || !table_->is_open()) co_return;
+  co_await table_->close();
+  report_.result("Withdrew the routes");
+} catch (const xipc::Failure& failure) {
+  // The RIB does it by itself when it hears of this process's death.
+  report_.note(fmt::format("could not withdraw the routes: {}", failure.what()));
+}
+
+void Feeder::take_event(const xipc::TargetEvent& event) {
+  if (event.is_birth) {
+    ribs_.push_back(event.instance_name);
+  } else {
+    std::erase(ribs_, event.instance_name);
+  }
+  ribs_changed_.notify();
+}
+
+bool Feeder::is_rib_alive() const {
+  return table_ && std::ranges::find(ribs_, table_->rib_instance()) != ribs_.end();
+}
+
+}  // namespace route_feed

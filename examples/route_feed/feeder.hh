@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rib_table.hh"
+
+namespace route_feed {
+
+/// The life of the process: wait for a RIB, feed it, hold the routes, and start over if it dies.
+class Feeder {
+ public:
+  Feeder(xipc::Router& router, const Options& options, std::span<const Route> routes,
+         Report& report);
+
+  /// `done` gets the exit status once the routes are withdrawn and the router has shut down.
+  void start(std::function<void(int)> done);
+  void stop();
+
+ private:
+  asio::awaitable<int> run();
+  asio::awaitable<void> register_with_finder();
+  asio::awaitable<void> serve_ribs();
+  asio::awaitable<void> wait_for_rib();
+  asio::awaitable<bool> is_rib_ready();
+  asio::awaitable<bool> try_to_feed();
+  asio::awaitable<void> withdraw();
+
+  void take_event(const xipc::TargetEvent& event);
+  [[nodiscard]] bool is_rib_alive() const;
+
+  xipc::Router& router_;
+  const Options& options_;
+  std::span<const Route> routes_;
+  Report& report_;
+
+  /// The living instances, oldest first.
+  std::vector<std::string> ribs_;
+  Wakeup ribs_changed_;
+  std::optional<RibTable> table_;
+  asio::cancellation_signal stop_signal_;
+  bool is_leaving_ = false;
+
+  xipc::Subscription rib_watch_;
+  xipc::Subscription shutdown_requests_;
+};
+
+}  // namespace route_feed

@@ -1,0 +1,61 @@
+#include "options.hh"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "distance.hh"
+#include "libxipc/version.hh"
+
+namespace route_feed {
+namespace {
+
+constexpr const char* footer =
+    R"(FILE has one route a line, IPv4 or IPv6. The metric is 1 if it is left out:
+
+  # prefix         nexthop      metric
+  198.51.100.0/24  192.0.2.1    5
+  2001:db8:1::/48  2001:db8::1
+
+Blanks, tabs, commas or semicolons part the fields. A header row may name the
+columns (prefix, nexthop, metric) in any order, and others are then ignored.
+A bad line or a refused route is reported by its number, and the rest go on.
+
+The routes stay until route_feed ends, and are fed again if the RIB restarts.
+It exits 0 after SIGTERM, SIGINT or common/0.1/shutdown, 1 on a failure, and 2
+for bad usage.)";
+
+/// These tables are not interior protocols' tables, so the RIB cannot lend them.
+std::string refuse_reserved(const std::string& protocol) {
+  const bool is_reserved = protocol == "connected" || protocol == "ebgp" || protocol == "ibgp";
+  return is_reserved ? "XORP keeps the table " + protocol + " for itself" : "";
+}
+
+}  // namespace
+
+std::optional<int> parse_options(int argc, char** argv, Options& options) {
+  CLI::App app("Feeds the routes in a file to XORP's RIB, and holds them there.", "route_feed");
+  app.set_version_flag("--version", XIPC_VERSION);
+  app.add_option("FILE", options.file, "The routes, or - for standard input")->required();
+  app.add_option("-p,--protocol", options.protocol,
+                 "The name of the table, and this process's class (default route_feed)")
+      ->check(refuse_reserved);
+  app.add_option_function<std::uint32_t>(
+         "-d,--distance", [&options](std::uint32_t distance) { options.distance = distance; },
+         "The administrative distance (default: the protocol's own, else the first free from " +
+             std::to_string(first_default_distance) + ")")
+      ->check(CLI::Range(std::uint32_t{1}, last_distance));
+  app.add_option("--rib", options.rib, "The RIB's class (default rib)");
+  app.add_option("-F,--finder", options.finder, "The finder: host[:port] or unix:PATH");
+  app.add_flag("-n,--check", options.check_only,
+               "Only print the routes as they were read, and exit 1 if a line is bad");
+  app.footer(footer);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return std::nullopt;
+}
+
+}  // namespace route_feed

@@ -1,0 +1,47 @@
+#include "report.hh"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "libxipc/wire/error.hh"
+
+namespace route_feed {
+
+Report::Report(std::string_view file)
+    : file_(file == "-" ? "<stdin>" : file), on_terminal_(::isatty(STDERR_FILENO) == 1) {}
+
+void Report::result(std::string_view message) {
+  erase_progress();
+  last_note_.clear();
+  std::cout << message << '\n' << std::flush;
+}
+
+void Report::note(std::string_view message) {
+  if (message == last_note_) return;
+  last_note_ = message;
+  erase_progress();
+  std::cerr << fmt::format("route_feed: {}\n", xipc::printable(message));
+}
+
+void Report::bad_line(std::size_t line, std::string_view reason) {
+  erase_progress();
+  std::cerr << fmt::format("{}:{}: {}\n", file_, line, xipc::printable(reason));
+}
+
+void Report::progress(std::size_t done, std::size_t total) {
+  if (!on_terminal_) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + std::chrono::milliseconds(100);
+  progress_shown_ = true;
+  std::cerr << fmt::format("\rAdding routes: {} of {} ({}%)", done, total, 100 * done / total);
+}
+
+void Report::erase_progress() {
+  if (progress_shown_) std::cerr << "\r\x1b[K";
+  progress_shown_ = false;
+}
+
+}  // namespace route_feed

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace route_feed {
+
+/// All that the user sees: results on standard output, and the rest on standard error.
+class Report {
+ public:
+  explicit Report(std::string_view file);
+
+  void result(std::string_view message);
+  /// A note that only repeats the last message is left out.
+  void note(std::string_view message);
+  void bad_line(std::size_t line, std::string_view reason);
+
+  /// Shown only on a terminal, and cheap enough to call for each route.
+  void progress(std::size_t done, std::size_t total);
+
+ private:
+  void erase_progress();
+
+  std::string file_;
+  std::string last_note_;
+  bool on_terminal_;
+  bool progress_shown_ = false;
+  std::chrono::steady_clock::time_point next_progress_;
+};
+
+}  // namespace route_feed
