@@ -1,0 +1,163 @@
+"""Stock XORP's RIB, dummy FEA and static routes daemon, with our finder and route_feed."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.doc_code import compile_like_the_build, write_source
+from tests.feeding import NEXTHOP, many_routes, network, start_feed, wait_until_fed
+from tests.rig import BUILD_DIR, SOURCE_DIR, eventually
+
+ROUTES = 100_000
+NO_ROUTE = "0.0.0.0"
+
+
+class StockRouter:
+    """A RIB beside the dummy FEA, with one interface on 192.0.2.0/24 and 2001:db8::/64."""
+
+    def __init__(self, rig, stock):
+        self.rig = rig
+        self.stock = stock
+        self.start(stock("xorp_fea_dummy"), "fea")
+        self.rib = self.start(stock("xorp_rib"), "rib")
+
+    def ask(self, *xrls):
+        return self.rig.run(self.stock("call_xrl"), *(f"finder://{xrl}" for xrl in xrls))
+
+    def call(self, *xrls):
+        result = self.ask(*xrls)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return [line.partition("=")[2] for line in result.stdout.splitlines()]
+
+    def start(self, program, target):
+        def is_ready():
+            assert daemon.poll() is None, daemon.errors()
+            return self.ask(f"{target}/common/0.1/get_status").stdout.startswith("status:u32=3&")
+
+        daemon = self.rig.start(program)
+        eventually(is_ready, f"{target} to reach status 3", seconds=60)
+        return daemon
+
+    def add_interface(self):
+        """In the FEA, from which this RIB and any later one learn it."""
+        [number] = self.call("fea/ifmgr/0.1/start_transaction")
+        interface = f"tid:u32={number}&ifname:txt=eth0"
+        vif = f"{interface}&vif:txt=eth0"
+        steps = [
+            f"create_interface?{interface}",
+            f"set_interface_enabled?{interface}&enabled:bool=true",
+            f"create_vif?{vif}",
+            f"set_vif_enabled?{vif}&enabled:bool=true",
+        ]
+        for version, address, length in [(4, "192.0.2.254", 24), (6, "2001:db8::fe", 64)]:
+            where = f"{vif}&address:ipv{version}={address}"
+            steps += [
+                f"create_address{version}?{where}",
+                f"set_prefix{version}?{where}&prefix_len:u32={length}",
+                f"set_address_enabled{version}?{where}&enabled:bool=true",
+            ]
+        steps.append(f"commit_transaction?tid:u32={number}")
+        self.call(*(f"fea/ifmgr/0.1/{step}" for step in steps))
+        eventually(
+            lambda: not {NO_ROUTE, "::"} & set(self.look_up(NEXTHOP, "2001:db8::1")),
+            "the RIB to learn the interface",
+        )
+
+    def look_up(self, *addresses):
+        def xrl(address):
+            version = 6 if ":" in address else 4
+            arguments = f"addr:ipv{version}={address}&unicast:bool=true&multicast:bool=false"
+            return f"rib/rib/0.1/lookup_route_by_dest{version}?{arguments}"
+
+        return self.call(*map(xrl, addresses))
+
+
+@pytest.fixture(params=["ours", "stock"], ids="{}_finder".format)
+def router(request, rig, stock, program_of):
+    rig.start_finder(program=program_of(request.param, "xorp_finder"))
+    router = StockRouter(rig, stock)
+    router.add_interface()
+    return router
+
+
+def test_stock_daemons_get_ready_and_work_on_our_finder(rig, stock):
+    finder = rig.start_finder()
+    router = StockRouter(rig, stock)
+    router.add_interface()
+    router.start(stock("xorp_static_routes"), "static_routes")
+
+    route = f"network:ipv4net=10.5.0.0/16&nexthop:ipv4={NEXTHOP}&metric:u32=1"
+    kinds = "unicast:bool=true&multicast:bool=false"
+    router.call(f"static_routes/static_routes/0.1/add_route4?{kinds}&{route}")
+    eventually(lambda: router.look_up("10.5.0.1") == [NEXTHOP], "the static route to arrive")
+    assert finder.errors() == ""
+
+
+def test_route_feed_loads_routes_that_vanish_when_it_is_killed(rig, router):
+    samples = [f"{network(number)}.9" for number in [*range(0, ROUTES, 997), ROUTES - 1]]
+    feed = start_feed(rig, many_routes(ROUTES))
+    assert wait_until_fed(feed) == (ROUTES, 0, 201)
+    print(feed.output())
+    assert router.look_up(*samples) == [NEXTHOP] * len(samples)
+    assert router.look_up(f"{network(ROUTES)}.9") == [NO_ROUTE]
+
+    feed.kill()
+    eventually(lambda: set(router.look_up(*samples)) == {NO_ROUTE}, "the routes to go", seconds=60)
+    assert router.rib.poll() is None, router.rib.errors()
+
+
+def test_route_feed_follows_a_restart_and_withdraws_on_sigterm(rig, stock, router):
+    routes = f"10.1.0.0/16 {NEXTHOP}\n10.2.0.0/16 203.0.113.1\n2001:db8:1::/48 2001:db8::1\n"
+    addresses = ["10.1.0.1", "10.2.0.1", "2001:db8:1::1"]
+    feed = start_feed(rig, routes)
+    assert wait_until_fed(feed) == (2, 1, 201)
+    assert ".txt:2: the RIB refused the route" in feed.errors()
+
+    router.rib.kill()
+    router.start(stock("xorp_rib"), "rib")
+    assert wait_until_fed(feed, times=2) == (2, 1, 201)
+    assert router.look_up(*addresses) == [NEXTHOP, NO_ROUTE, "2001:db8::1"]
+
+    feed.terminate()
+    assert feed.wait(20) == 0, feed.errors()
+    eventually(lambda: router.look_up(*addresses) == [NO_ROUTE, NO_ROUTE, "::"], "the routes to go")
+
+
+def test_route_feeds_share_the_rib_without_aborting_it(rig, router):
+    def feed_of(hop, *options):
+        return start_feed(rig, f"10.1.0.0/16 192.0.2.{hop}\n", *options)
+
+    assert wait_until_fed(feed_of(1, "--protocol", "one")) == (1, 0, 201)
+    assert wait_until_fed(feed_of(2, "--protocol", "two")) == (1, 0, 202)
+    for options in (["--distance", 202], ["--distance", 1], ["--protocol", "one"]):
+        assert feed_of(3, *options).wait(20) == 1
+    assert router.look_up("10.1.0.1") == ["192.0.2.1"]
+
+    # The second round finds its table and its distance there already.
+    for _ in range(2):
+        preferred = feed_of(4, "--distance", 50)
+        assert wait_until_fed(preferred) == (1, 0, 50)
+        assert router.look_up("10.1.0.1") == ["192.0.2.4"]
+        preferred.kill()
+        eventually(lambda: router.look_up("10.1.0.1") == ["192.0.2.1"], "the older route's return")
+
+
+def test_the_tutorial_daemon_asks_the_rib(rig, stock):
+    rib_xif = next(Path(os.environ["XORP_SOURCE_DIR"]).rglob("rib.xif"))
+    source = write_source(SOURCE_DIR / "docs/tutorial.md", rig.dir, [rib_xif])
+    library = BUILD_DIR / "lib"
+    program = rig.dir / "reach"
+    compile_like_the_build(source, f"-L{library}", f"-Wl,-rpath,{library}", "-lxipc", "-o", program)
+
+    rig.start_finder()
+    router = StockRouter(rig, stock)
+    router.add_interface()
+    wait_until_fed(start_feed(rig, f"198.51.100.0/24 {NEXTHOP}\n"))
+    reach = router.start(program, "reach")
+    assert router.call("reach/reach/0.1/probe?addr:ipv4=198.51.100.7") == [NEXTHOP]
+    miss = router.ask("reach/reach/0.1/probe?addr:ipv4=203.0.113.7")
+    assert "no route to 203.0.113.7" in miss.stdout + miss.stderr
+    assert router.call("reach/reach/0.1/get_probe_count") == ["2"]
+    router.call("reach/common/0.1/shutdown")
+    assert reach.wait(20) == 0
