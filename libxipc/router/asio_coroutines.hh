@@ -29,9 +29,14 @@ void co_reply(boost::asio::io_context& context, Responder<Reply> responder,
 
 namespace detail {
 
-template <typename Method, typename Coroutine>
+/// Erased, because GCC warns of a coroutine frame in a header that holds a local lambda's type.
+template <typename Method>
+using CoroutineHandler = UniqueFunction<boost::asio::awaitable<Result<typename Method::Reply>>(
+    const typename Method::Args&)>;
+
+template <typename Method>
 boost::asio::awaitable<Result<typename Method::Reply>> run_coroutine_handler(
-    std::shared_ptr<Coroutine> coroutine, Kept<typename Method::Args> args) {
+    std::shared_ptr<CoroutineHandler<Method>> coroutine, Kept<typename Method::Args> args) {
   co_return co_await (*coroutine)(*args);
 }
 
@@ -42,9 +47,9 @@ boost::asio::awaitable<Result<typename Method::Reply>> run_coroutine_handler(
 template <typename Method, typename Coroutine>
 Subscription co_serve(Router& router, Coroutine coroutine) {
   return serve<Method>(
-      router,
-      [&context = router.context(), shared = std::make_shared<Coroutine>(std::move(coroutine))](
-          const typename Method::Args& args, Responder<typename Method::Reply> responder) {
+      router, [&context = router.context(),
+               shared = std::make_shared<detail::CoroutineHandler<Method>>(std::move(coroutine))](
+                  const typename Method::Args& args, Responder<typename Method::Reply> responder) {
         co_reply(context, std::move(responder),
                  detail::run_coroutine_handler<Method>(shared, Kept(args)));
       });
