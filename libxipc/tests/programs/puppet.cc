@@ -71,7 +71,7 @@ class Puppet {
   }
 
   void call(const Xrl& xrl) {
-    constexpr std::size_t longest_text = 400;
+    constexpr std::size_t longest_text = 1000;
     router_.call(xrl, [this, target = xrl.target](const Result<ArgsView>& reply) {
       const std::string family = Client(router_, target).family();
       const std::string text = reply ? to_text(*reply) : printable(reply.error().note);
