@@ -38,7 +38,7 @@ void Link::try_next() {
         std::make_shared<CallerSession>(group_.context(), std::move(*channel), next.family->name());
     session_->set_events({.established = weak_call(*this, &Link::handle_established),
                           .closed = weak_call(*this, &Link::handle_closed)});
-    group_.run(session_, spin_limit_);
+    group_.run(session_, spin_limit_, weak_call(*this, &Link::handle_released));
     return;
   }
   failure_ = transport_failed("cannot reach the target: " + setbacks_);
@@ -66,8 +66,12 @@ void Link::handle_closed(const Error& reason) {
     notify(&Observer::link_changed);
   } else {
     note_setback(closed->peer().family, reason);
-    try_next();
   }
+}
+
+/// The next attempt waits until now, as it may need the descriptor that the last one held.
+void Link::handle_released() {
+  if (!failure_) try_next();
 }
 
 void Link::hang_up() {

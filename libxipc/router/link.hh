@@ -52,6 +52,7 @@ class Link : public std::enable_shared_from_this<Link> {
   void try_next();
   void handle_established();
   void handle_closed(const Error& reason);
+  void handle_released();
   void note_setback(std::string_view family, const Error& reason);
   void notify(void (Observer::*event)());
 
