@@ -179,8 +179,9 @@ void TargetSession::on_tick(Duration elapsed) {
     drop_peer("silent callers", "connected and sent nothing");
   } else if (has_expired(idle_time_, limits().idle_timeout)) {
     drop_peer("dead peers", is_write_blocked() ? "does not read its replies" : "has gone quiet");
-  } else if (is_open() && !accepts_input() && unsent_bytes() == 0) {
+  } else if ((is_open() ? !accepts_input() : owes_replies()) && unsent_bytes() == 0) {
     // While our handlers hold us up we cannot see the caller's keepalives, so we answer unasked.
+    // Over TCP, only a write can tell a caller that has died from one that has half-closed.
     FrameHeader{.type = FrameType::keepalive_answer}.store(queue_output(FrameHeader::size));
   }
 }
