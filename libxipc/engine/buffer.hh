@@ -13,6 +13,9 @@ class Buffer {
  public:
   [[nodiscard]] bool empty() const { return front_ == back_; }
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(back_ - front_); }
+  [[nodiscard]] std::size_t capacity() const {
+    return static_cast<std::size_t>(end_ - storage_.get());
+  }
   [[nodiscard]] Bytes bytes() const { return {front_, back_}; }
 
   /// At least `least` bytes of room after the last byte. commit() makes them part of the queue.

@@ -181,11 +181,7 @@ void Session::abandon() {
 
 void Session::tick(Duration elapsed) {
   if (is_closed()) return;
-  // Nothing came in during the whole of the last tick, so this connection is not a busy one.
-  if (quiet_time_ != Duration::zero()) {
-    input_.trim();
-    output_.trim();
-  }
+  trim_buffers();
   quiet_time_ += elapsed;
   time_in_state_ += elapsed;
   if (!input_.empty() && !input_waiting_ && wants_to_read()) partial_message_age_ += elapsed;
@@ -203,6 +199,15 @@ void Session::tick(Duration elapsed) {
     close(transport_failed("the peer closed the connection"));
   } else {
     on_tick(elapsed);
+  }
+}
+
+/// A quiet connection holds no buffer, and a trickle does not keep one that a burst made large.
+void Session::trim_buffers() {
+  const std::uint64_t total = counters_.bytes_in + counters_.bytes_out;
+  const std::uint64_t moved = total - std::exchange(bytes_at_last_tick_, total);
+  for (Buffer* buffer : {&input_, &output_}) {
+    if (quiet_time_ != Duration::zero() || buffer->capacity() > read_size + moved) buffer->trim();
   }
 }
 

@@ -127,6 +127,7 @@ class Session {
   std::size_t consume_messages(Bytes input);
   void handle_end_of_input(int error);
   void advance_finish();
+  void trim_buffers();
   [[nodiscard]] bool wants_to_read() const;
 
   std::shared_ptr<SessionContext> context_;
@@ -149,6 +150,7 @@ class Session {
   Duration quiet_time_{};
   Duration time_in_state_{};
   Duration partial_message_age_{};
+  std::uint64_t bytes_at_last_tick_ = 0;
 
   Peer peer_;
   Events events_;
