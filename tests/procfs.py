@@ -54,7 +54,9 @@ def cpu_seconds(pid):
 
 
 def context_switches(pid):
-    return sum(status_number(pid, f"{kind}_ctxt_switches") for kind in ("voluntary", "nonvoluntary"))
+    return sum(
+        status_number(pid, f"{kind}_ctxt_switches") for kind in ("voluntary", "nonvoluntary")
+    )
 
 
 def is_sanitized(pid):

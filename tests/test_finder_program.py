@@ -28,7 +28,9 @@ def start_verbose(rig, *args, addresses=1, **options):
 def test_help_describes_xorps_flags(rig):
     result = rig.run("xorp_finder", "-h")
     assert result.returncode == 0
-    assert [flag for flag in ("-p", "-i", "-a", "-n", "-v", "unix:") if flag not in result.stdout] == []
+    assert [
+        flag for flag in ("-p", "-i", "-a", "-n", "-v", "unix:") if flag not in result.stdout
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,9 @@ def test_clients_of_different_addresses_find_each_other(rig):
 
 
 def test_permitted_hosts_and_networks_are_listed(rig):
-    rig.start_finder("-a", "192.0.2.7", "-a", "2001:db8::7", "-n", "198.51.100.0/24", "-n", "2001:db8:1::/48")
+    rig.start_finder(
+        "-a", "192.0.2.7", "-a", "2001:db8::7", "-n", "198.51.100.0/24", "-n", "2001:db8:1::/48"
+    )
     client = Puppet(rig, "client").ready()
     for kind, member in [
         ("ipv4_permitted_hosts", ":ipv4=192.0.2.7"),

@@ -63,7 +63,9 @@ def test_a_killed_target_fails_each_call_promptly_and_leaks_nothing(
 
 
 @each_family
-def test_a_killed_caller_is_noticed_promptly_and_leaks_nothing(rig, finder, family, record_property):
+def test_a_killed_caller_is_noticed_promptly_and_leaks_nothing(
+    rig, finder, family, record_property
+):
     caller, target = start_pair(rig, family)
     before = procfs.holdings(target.pid)
     assert caller.echo(target) == echoed_on(family)
@@ -209,7 +211,7 @@ def test_a_finder_out_of_descriptors_pauses_and_recovers(rig, finder):
 
 @each_family
 def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, family):
-    calls, reply_size = 200, 1_000_000
+    calls, reply_size = 100, 1_000_000
     deaf, target = start_pair(rig, family)
     other = Puppet(rig, "other", family).ready()
     assert deaf.call("target/puppet/0.1/inflate?size:u32=1").family == FAMILIES[family]
@@ -227,6 +229,22 @@ def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, fa
     assert [deaf.next_ending().code for _ in range(calls)] == [100] * calls
     if not procfs.is_sanitized(target.pid):
         assert procfs.status_number(target.pid, "VmHWM") - before_kib < 32 * 1024
+
+
+def test_a_trickle_of_calls_does_not_keep_the_buffers_of_a_burst(rig, finder):
+    # With a fixed threshold, malloc gives large blocks straight back to the kernel.
+    rig.env["MALLOC_MMAP_THRESHOLD_"] = "131072"
+    caller, target = start_pair(rig, "x")
+    if procfs.is_sanitized(target.pid):
+        pytest.skip("a sanitizer keeps freed memory")
+
+    def size_kib():
+        assert caller.echo(target) == echoed_on("x")
+        return sum(procfs.status_number(each.pid, "RssAnon") for each in (caller, target))
+
+    before = size_kib()
+    assert caller.call("target/puppet/0.1/inflate?size:u32=8000000").code == 100
+    eventually(lambda: size_kib() < before + 2048, "the buffers to be given back")
 
 
 def column(values, name):

@@ -62,7 +62,9 @@ class Cast:
 
     def _start(self, role: Role) -> None:
         if role is FINDER and role in self.current:
-            self.wait_for(lambda: "" if self.current[role] not in self._running else "a finder stays")
+            self.wait_for(
+                lambda: "" if self.current[role] not in self._running else "a finder stays"
+            )
         number = len(self.everyone) + 1
         env = self._env | {"XORP_PF": role.family}
         if role.kind == "finder":

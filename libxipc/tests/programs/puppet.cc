@@ -26,6 +26,12 @@ void report(std::string_view line) {
   std::ignore = std::fflush(stdout);
 }
 
+std::string shown(const ArgsView& values) {
+  constexpr std::size_t most_bytes = 10'000;
+  const std::size_t size = values.bytes().size();
+  return size <= most_bytes ? to_text(values) : fmt::format("{} bytes", size);
+}
+
 class Puppet {
  public:
   explicit Puppet(Router& router) : router_(router), input_(router.context(), STDIN_FILENO) {
@@ -71,13 +77,11 @@ class Puppet {
   }
 
   void call(const Xrl& xrl) {
-    constexpr std::size_t longest_text = 1000;
     router_.call(xrl, [this, target = xrl.target](const Result<ArgsView>& reply) {
       const std::string family = Client(router_, target).family();
-      const std::string text = reply ? to_text(*reply) : printable(reply.error().note);
-      report(fmt::format("ended {} {} {}",
-                         static_cast<unsigned>(reply ? ErrorCode::okay : reply.error().code),
-                         family.empty() ? "-" : family, text.substr(0, longest_text)));
+      report(fmt::format(
+          "ended {} {} {}", static_cast<unsigned>(reply ? ErrorCode::okay : reply.error().code),
+          family.empty() ? "-" : family, reply ? shown(*reply) : printable(reply.error().note)));
     });
   }
 
