@@ -4,9 +4,10 @@
 
 #include <filesystem>
 
+#include "libxipc/wire/letter_case.hh"
 #include "libxipc/wire/text.hh"
 #include "tools/call_xrl/oddities.hh"
-#include "tools/call_xrl/statements.hh"
+#include "tools/common/statements.hh"
 
 namespace xipc::tools {
 namespace {
@@ -67,7 +68,7 @@ void CallFileReader::read(const std::string& name, ByteSource source) {
     } else if (statement.kind == Statement::Kind::spaced_include) {
       handlers_.warning(place.prefix() + "warning: this is a comment; #include has no blank in it");
     } else {
-      auto xrl = Xrl::parse(statement.text);
+      auto xrl = parse_call(statement.text);
       if (!xrl) throw InputError(place.prefix() + printable(xrl.error().note));
       for (const std::string& warning : warnings) {
         handlers_.warning(fmt::format("{}warning: {}", place.prefix(), warning));
@@ -75,6 +76,12 @@ void CallFileReader::read(const std::string& name, ByteSource source) {
       handlers_.call({std::move(*xrl), place});
     }
   }
+}
+
+Result<Xrl> parse_call(std::string_view text) {
+  auto xrl = Xrl::parse(text);
+  if (xrl && xrl->is_resolved() && lower_case(xrl->family) == "finder") xrl->family = "finder";
+  return xrl;
 }
 
 std::string call_file_line(const Xrl& xrl) {

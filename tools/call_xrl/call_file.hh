@@ -51,6 +51,9 @@ class CallFileReader {
   std::vector<std::string> open_files_;
 };
 
+/// As Xrl::parse(), with `finder://` in any letter case.
+Result<Xrl> parse_call(std::string_view text);
+
 /// A line that reads back as exactly this call, without a warning.
 std::string call_file_line(const Xrl& xrl);
 

@@ -53,10 +53,12 @@ std::string_view explanation(Oddity::Kind kind) {
       return "a comment inside text becomes a space; /* is written /%2A";
     case Oddity::Kind::quotes:
       return "the quotes stay in the value; without them, a space is written +";
+    case Oddity::Kind::lone_apostrophe:
+      return "a lone quote stays in the value, as do the blanks after it; ' is written %27";
     case Oddity::Kind::lone_quote:
       break;
   }
-  return "a lone quote stays in the value, as do the blanks after it; ' is written %27 and \" %22";
+  return "a lone quote stays in the value, and the rest of the line is dropped; \" is written %22";
 }
 
 bool is_word_byte(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/call_xrl/statements.hh"
+#include "tools/common/statements.hh"
 
 namespace xipc::tools {
 

@@ -25,7 +25,7 @@ struct Outlet {
 Batch check_input(const std::string& input, const CallXrlOptions& options, Report& report) {
   std::deque<Call> calls;
   if (!options.reads_files) {
-    auto xrl = Xrl::parse(input);
+    auto xrl = parse_call(input);
     if (!xrl) throw InputError(printable(xrl.error().note));
     calls.push_back({std::move(*xrl)});
   } else if (input == "-") {

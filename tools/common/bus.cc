@@ -4,8 +4,14 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
+#include <optional>
 
 namespace xipc::tools {
+namespace {
+
+Error interrupted() { return {ErrorCode::aborted, "interrupted"}; }
+
+}  // namespace
 
 struct Bus::Loop {
   boost::asio::io_context context{1};
@@ -15,40 +21,61 @@ struct Bus::Loop {
   bool is_interrupted = false;
 };
 
-Bus::Bus(std::string_view class_name, RouterOptions options) : loop_(std::make_unique<Loop>()) {
-  router_.emplace(loop_->context, class_name, std::move(options));
-}
+Bus::Bus(std::string_view class_name, RouterOptions options)
+    : loop_(std::make_unique<Loop>()), router_(loop_->context, class_name, std::move(options)) {}
 
 Bus::~Bus() = default;
 
 Result<void> Bus::connect() {
   const auto ready = std::make_shared<std::optional<Result<void>>>();
-  router().wait_until_ready([ready](const Result<void>& result) { *ready = result; });
+  router_.wait_until_ready([ready](const Result<void>& result) { *ready = result; });
   run_until([&] { return ready->has_value() || is_interrupted(); });
-  return ready->value_or(Error{ErrorCode::aborted, "interrupted"});
+  return ready->value_or(interrupted());
 }
 
 Result<Args> Bus::call(const Xrl& xrl, Duration timeout) {
-  const auto reply = std::make_shared<std::optional<Result<Args>>>();
-  router().call(xrl, [reply](Result<Args> result) { *reply = std::move(result); }, {timeout});
-  run_until([&] { return reply->has_value() || is_interrupted(); });
-  return std::move(*reply).value_or(Error{ErrorCode::aborted, "interrupted"});
+  return std::move(call_all({xrl}, timeout).front());
+}
+
+std::vector<Result<Args>> Bus::call_all(const std::vector<Xrl>& xrls, Duration timeout) {
+  struct Replies {
+    std::vector<Result<Args>> results;
+    std::size_t missing;
+  };
+  const auto replies = std::make_shared<Replies>(
+      Replies{std::vector<Result<Args>>(xrls.size(), interrupted()), xrls.size()});
+  for (std::size_t index = 0; index < xrls.size(); ++index) {
+    const auto store = [replies, index](Result<Args> result) {
+      replies->results[index] = std::move(result);
+      --replies->missing;
+    };
+    router_.call(xrls[index], store, {timeout});
+  }
+  run_until([&] { return replies->missing == 0 || is_interrupted(); });
+  return replies->results;
 }
 
 bool Bus::run_until(const std::function<bool()>& is_done, Duration timeout) {
-  if (is_done()) return true;
   const auto deadline = Clock::now() + timeout;
-  do {
+  while (!is_done()) {
     if (timeout == Duration::zero()) {
       loop_->context.run_one();
     } else if (loop_->context.run_one_until(deadline) == 0) {
-      return false;
+      // If this process was the one held up, what it waits for may have come long ago.
+      poll();
+      return is_done();
     }
-  } while (!is_done());
+  }
   return true;
 }
 
-void Bus::poll() { loop_->context.poll(); }
+void Bus::poll() {
+  // A connection that is never idle would keep io_context::poll() from returning.
+  constexpr int most_handlers = 1000;
+  for (int i = 0; i < most_handlers; ++i) {
+    if (loop_->context.poll_one() == 0) break;
+  }
+}
 
 void Bus::pause(Duration time) {
   if (time > Duration::zero()) run_until([this] { return is_interrupted(); }, time);

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "libxipc/router/router.hh"
 
@@ -22,13 +22,16 @@ class Bus {
   Bus& operator=(const Bus&) = delete;
   ~Bus();
 
-  [[nodiscard]] Router& router() { return *router_; }
+  [[nodiscard]] Router& router() { return router_; }
 
   /// Waits for the finder.
   Result<void> connect();
 
   /// Makes one call and waits for its end.
   Result<Args> call(const Xrl& xrl, Duration timeout);
+
+  /// Makes the calls together, and returns their results in the same order.
+  std::vector<Result<Args>> call_all(const std::vector<Xrl>& xrls, Duration timeout);
 
   /// False if `timeout` passed first. Zero is no limit.
   bool run_until(const std::function<bool()>& is_done, Duration timeout = {});
@@ -47,7 +50,7 @@ class Bus {
   struct Loop;
 
   std::unique_ptr<Loop> loop_;
-  std::optional<Router> router_;
+  Router router_;
 };
 
 }  // namespace xipc::tools

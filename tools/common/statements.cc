@@ -1,4 +1,4 @@
-#include "tools/call_xrl/statements.hh"
+#include "tools/common/statements.hh"
 
 #include <fmt/core.h>
 
@@ -28,6 +28,21 @@ bool is_blank(char c) { return blanks.find(c) != npos; }
 
 std::string_view after_blanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+}
+
+/// Text that was copied from a web page or a document is often indented with no-break spaces.
+void blank_out_margins(std::string& line) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  const auto blank_out = [&](std::size_t offset) {
+    const bool is_there = std::string_view(line).substr(offset).starts_with(no_break_space);
+    if (is_there) line[offset] = line[offset + 1] = ' ';
+    return is_there;
+  };
+  std::size_t first = line.find_first_not_of(blanks);
+  while (first != npos && blank_out(first)) first = line.find_first_not_of(blanks, first);
+  std::size_t last = line.find_last_not_of(blanks);
+  while (last != npos && last > 0 && blank_out(last - 1))
+    last = line.find_last_not_of(blanks, last);
 }
 
 bool starts_line_comment(std::string_view text) {
@@ -82,7 +97,7 @@ bool StatementReader::read(Statement& statement) {
   statement.kind = Statement::Kind::call;
   statement.text.clear();
   statement.oddities.clear();
-  follows_lone_quote_ = is_continued_ = false;
+  follows_lone_apostrophe_ = is_continued_ = false;
   while (next_line()) {
     if (statement.text.empty()) start_line_ = lines_.line_number();
     // A line that holds only a comment does not end a call that is being continued.
@@ -101,7 +116,9 @@ bool StatementReader::read(Statement& statement) {
 bool StatementReader::next_line() {
   position_ = 0;
   try {
-    return lines_.read(line_);
+    if (!lines_.read(line_)) return false;
+    blank_out_margins(line_);
+    return true;
   } catch (const InputError&) {
     start_line_ = lines_.line_number();
     throw;
@@ -127,7 +144,7 @@ void StatementReader::scan_line(Statement& statement) {
     } else if (text.front() == '\\' && is_line_end(text.substr(1))) {
       is_continued_ = true;
       ++position_;
-    } else if ((text.front() == '"' || text.front() == '\'') && !follows_lone_quote_) {
+    } else if ((text.front() == '"' || text.front() == '\'') && !follows_lone_apostrophe_) {
       scan_quote(statement);
     } else {
       keep(statement, plain_length(text));
@@ -173,13 +190,20 @@ void StatementReader::scan_quote(Statement& statement) {
   // In `don't  # it's down`, the second apostrophe belongs to the comment.
   const bool is_in_word =
       position_ > 0 && std::isalnum(static_cast<unsigned char>(line_[position_ - 1])) != 0;
-  const bool is_lone =
-      end >= line_.size() || (is_in_word && has_comment(rest().substr(0, end - position_)));
+  const bool is_lone = end >= line_.size() || (quote == '\'' && is_in_word &&
+                                               has_comment(rest().substr(0, end - position_)));
   const std::size_t length = is_lone ? 1 : end + 1 - position_;
   keep(statement, length);
-  follows_lone_quote_ = is_lone;
-  statement.oddities.push_back(
-      {is_lone ? Oddity::Kind::lone_quote : Oddity::Kind::quotes, statement.text.size() - length});
+  const std::size_t offset = statement.text.size() - length;
+  if (!is_lone) {
+    statement.oddities.push_back({Oddity::Kind::quotes, offset});
+  } else if (quote == '"') {
+    statement.oddities.push_back({Oddity::Kind::lone_quote, offset});
+    position_ = line_.size();
+  } else {
+    statement.oddities.push_back({Oddity::Kind::lone_apostrophe, offset});
+    follows_lone_apostrophe_ = true;
+  }
 }
 
 void StatementReader::skip_block_comment() {
@@ -192,7 +216,7 @@ void StatementReader::keep(Statement& statement, std::size_t count) {
   std::string& text = statement.text;
   if (text.empty()) {
     // Nothing before a statement is part of it.
-  } else if (follows_lone_quote_) {
+  } else if (follows_lone_apostrophe_) {
     text += blanks_;
   } else if (skipped_comment_ || !blanks_.empty()) {
     statement.oddities.push_back(

@@ -11,7 +11,7 @@ namespace xipc::tools {
 
 /// A place where XORP's reading of a file may not be what its writer meant.
 struct Oddity {
-  enum class Kind : std::uint8_t { deleted_blank, comment, quotes, lone_quote };
+  enum class Kind : std::uint8_t { deleted_blank, comment, quotes, lone_apostrophe, lone_quote };
 
   Kind kind;
   /// In the statement's text.
@@ -34,7 +34,7 @@ struct Statement {
   std::vector<Oddity> oddities{};
 };
 
-/// The lexical rules of a call file.
+/// The lexical rules of call files and of .xrls files.
 class StatementReader {
  public:
   explicit StatementReader(ByteSource source) : lines_(std::move(source)) {}
@@ -65,7 +65,7 @@ class StatementReader {
   std::string blanks_;
   bool skipped_comment_ = false;
 
-  bool follows_lone_quote_ = false;
+  bool follows_lone_apostrophe_ = false;
   bool is_continued_ = false;
 };
 

@@ -1,0 +1,84 @@
+#include "tools/xrl/activity.hh"
+
+#include <algorithm>
+#include <tuple>
+
+namespace xipc::tools {
+namespace {
+
+std::string key_of(const Tally& tally) {
+  return tally.connection ? std::to_string(tally.connection->id) : tally.name;
+}
+
+/// A tally that is new since `before` started from zero.
+void add_flows(std::vector<Flow>& flows, const TargetInfo& target, const std::vector<Tally>& now,
+               const std::vector<Tally>& before, double seconds) {
+  std::map<std::string, Tally> earlier;
+  for (const Tally& tally : before) earlier.emplace(key_of(tally), tally);
+  for (const Tally& tally : now) {
+    const Tally& old = earlier[key_of(tally)];
+    const auto rate = [&](std::uint64_t Tally::* counter) {
+      if (seconds <= 0 || tally.*counter < old.*counter) return 0.0;
+      return static_cast<double>(tally.*counter - old.*counter) / seconds;
+    };
+    flows.push_back({target, tally, rate(&Tally::calls), rate(&Tally::errors),
+                     rate(&Tally::bytes_in), rate(&Tally::bytes_out)});
+  }
+}
+
+void sort_busiest_first(std::vector<Flow>& flows) {
+  std::ranges::stable_sort(flows, std::greater{}, [](const Flow& flow) {
+    return std::tuple(flow.calls, flow.tally.queued, flow.tally.calls);
+  });
+}
+
+/// The methods that this program calls to look are no part of the router's work.
+bool is_uninteresting(const Tally& method) {
+  return method.calls == 0 || method.name.starts_with("xipc_inspect/") ||
+         method.name.starts_with("xipc_directory/");
+}
+
+}  // namespace
+
+Activity ActivityMeter::read() {
+  std::vector<TargetInfo> targets = explorer_.targets();
+  std::erase_if(targets, [this](const TargetInfo& target) {
+    return !target.is_enabled || !target.is_among(explorer_.options().words);
+  });
+  Activity activity;
+  activity.targets_left_out = targets.size() - std::min(targets.size(), most_targets);
+  targets.resize(targets.size() - activity.targets_left_out);
+
+  std::vector<std::string> instances(targets.size());
+  std::ranges::transform(targets, instances.begin(), &TargetInfo::instance);
+  // Taken first, since a target that is slow to answer says nothing of when the others did.
+  const auto now = Clock::now();
+  auto results = read_counters(explorer_, instances);
+
+  std::map<std::string, Reading> readings;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const TargetInfo& target = targets[i];
+    if (!results[i] && means_no_counters(results[i].error())) {
+      ++activity.targets_without_counters;
+    } else if (!results[i]) {
+      activity.silent_targets.push_back(target.class_name);
+    } else {
+      TargetCounters& counters = *results[i];
+      std::erase_if(counters.methods, is_uninteresting);
+      const Reading& last =
+          last_readings_.try_emplace(target.instance, Reading{now, {}}).first->second;
+      const double seconds = std::chrono::duration<double>(now - last.time).count();
+      add_flows(activity.methods, target, counters.methods, last.counters.methods, seconds);
+      add_flows(activity.connections, target, counters.connections, last.counters.connections,
+                seconds);
+      readings.emplace(target.instance, Reading{now, std::move(counters)});
+    }
+  }
+  activity.targets_read = readings.size();
+  last_readings_ = std::move(readings);
+  sort_busiest_first(activity.methods);
+  sort_busiest_first(activity.connections);
+  return activity;
+}
+
+}  // namespace xipc::tools

@@ -1,0 +1,189 @@
+#include "tools/xrl/explorer.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+
+#include "libxipc/engine/environment.hh"
+#include "libxipc/wire/split.hh"
+#include "tools/common/output.hh"
+#include "tools/xrl/suggestion.hh"
+#include "tools/xrl/xrls_files.hh"
+#include "xrl/common_xif.hh"
+#include "xrl/finder_xif.hh"
+#include "xrl/xipc_directory_xif.hh"
+#include "xrl/xipc_inspect_xif.hh"
+
+namespace xipc::tools {
+namespace {
+
+namespace common = xif::common_v0_1;
+namespace names = xif::finder_v0_2;
+using ListTargets = xif::xipc_directory_v0_1::ListTargetsMethod;
+
+constexpr const char* finder = "finder";
+constexpr const char* installed_xrls_folder = "/usr/local/xorp/share/xorp/xrl/targets";
+
+RouterOptions router_options(const XrlOptions& options, bool listens) {
+  RouterOptions router = RouterOptions::from_environment();
+  router.listen = listens;
+  if (!options.finder.empty()) router.finder.assign(options.finder);
+  // A daemon waits for its finder to start. A person wants to be told.
+  if (!environment_has("XORP_FINDER_CONNECT_TIMEOUT_MS")) router.finder_connect_timeout = {};
+  return router;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    if (const auto part = take_until(text, separator); !part.empty()) parts.emplace_back(part);
+  }
+  return parts;
+}
+
+template <typename... Methods>
+void add_built_in(XrlsFiles& files) {
+  std::string text = (fmt::format("any/{}{}\n", Methods::name, Methods::signature) + ...);
+  files.add_file("built in",
+                 [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
+}
+
+XrlsFiles read_xrls_files(std::vector<std::string> folders) {
+  if (folders.empty()) folders = split(environment_text("XIPC_XRLS_PATH").value_or(""), ':');
+  if (std::error_code ignored;
+      folders.empty() && std::filesystem::is_directory(installed_xrls_folder, ignored)) {
+    folders.emplace_back(installed_xrls_folder);
+  }
+  XrlsFiles files;
+  add_built_in<common::GetTargetNameMethod, common::GetVersionMethod, common::GetStatusMethod,
+               common::StartupMethod, common::ShutdownMethod>(files);
+  for (const std::string& folder : folders) {
+    for (const std::string& fault : files.add_folder(folder)) {
+      complain("xrl", fault + "; the file is left out");
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+bool TargetInfo::is_among(const std::vector<std::string>& names) const {
+  return names.empty() || std::ranges::any_of(names, [this](const std::string& name) {
+           return name == instance || name == class_name;
+         });
+}
+
+std::string_view class_in(std::string_view instance) {
+  constexpr std::size_t random_digits = 32;
+  const std::size_t at = instance.rfind('@');
+  if (at == std::string_view::npos) return {};
+  const std::size_t dash = instance.rfind('-', at);
+  const bool is_usual = dash != std::string_view::npos && at - dash - 1 == random_digits;
+  return instance.substr(0, is_usual ? dash : 0);
+}
+
+Explorer::Explorer(const XrlOptions& options, bool listens)
+    : options_(options), bus_("xrl", router_options(options, listens)) {
+  bus_.connect().value();
+}
+
+bool Explorer::has_directory() {
+  const auto last_page = ask<ListTargets>(finder, {.after = "~"});
+  return last_page || last_page.error().code != ErrorCode::no_such_method;
+}
+
+std::vector<TargetInfo> Explorer::targets() {
+  std::vector<TargetInfo> targets = has_directory() ? targets_by_page() : targets_one_by_one();
+  targets.push_back({.instance = finder, .class_name = finder});
+  std::ranges::sort(targets, {}, [](const TargetInfo& target) {
+    return std::tie(target.class_name, target.instance);
+  });
+  return targets;
+}
+
+std::vector<TargetInfo> Explorer::targets_by_page() {
+  std::vector<TargetInfo> targets;
+  for (std::string after;; after = targets.back().instance) {
+    const auto page = ask<ListTargets>(finder, {.after = after}).value();
+    const std::size_t rows = page.instances.size();
+    if (page.classes.size() != rows || page.enabled.size() != rows ||
+        page.families.size() != rows ||
+        (page.more && (rows == 0 || page.instances.back() <= after))) {
+      throw Failure(command_failed("the finder's list of targets is malformed"));
+    }
+    for (std::size_t i = 0; i < rows; ++i) {
+      targets.push_back(
+          {page.instances[i], page.classes[i], page.enabled[i], split(page.families[i], ',')});
+    }
+    if (!page.more) return targets;
+  }
+}
+
+std::vector<TargetInfo> Explorer::targets_one_by_one() {
+  std::vector<TargetInfo> targets;
+  const auto listed = ask<names::GetXrlTargetsMethod>(finder).value();
+  for (const std::string& instance : listed.target_names) {
+    if (instance == finder) continue;
+    const auto state = ask<names::FinderClientEnabledMethod>(finder, {instance});
+    const bool has_died = !state && state.error().code == ErrorCode::command_failed;
+    if (has_died) continue;
+    targets.push_back(
+        {instance, std::string(class_in(instance)), state->enabled, families_of(instance)});
+  }
+  return targets;
+}
+
+std::vector<std::string> Explorer::families_of(const std::string& instance) {
+  const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {instance});
+  if (!registered || registered->xrls.empty()) return {};
+  const auto resolved = ask<names::ResolveXrlMethod>(finder, {registered->xrls.front()});
+  if (!resolved) return {};
+  std::vector<std::string> families;
+  for (std::string_view xrl : resolved->resolutions) families.emplace_back(take_until(xrl, ':'));
+  return families;
+}
+
+TargetInfo Explorer::find_target(const std::string& name) {
+  std::vector<std::string> known;
+  bool is_registered = false;
+  for (TargetInfo& target : targets()) {
+    if (target.is_among({name})) {
+      if (target.is_enabled) return std::move(target);
+      is_registered = true;
+    }
+    known.push_back(name.find('@') == std::string::npos ? target.class_name : target.instance);
+  }
+  throw Failure({ErrorCode::resolve_failed,
+                 is_registered
+                     ? fmt::format("the target {} is not enabled", name)
+                     : fmt::format("no target {} is registered{}", name, suggestion(name, known))});
+}
+
+Description Explorer::describe_target(const std::string& name) {
+  Description description;
+  const auto own = ask<xif::xipc_inspect_v0_1::DescribeMethod>(name);
+  description.is_self_described = own || (own.error().code != ErrorCode::resolve_failed &&
+                                          own.error().code != ErrorCode::no_such_method);
+  if (description.is_self_described) {
+    for (const std::string& text : own.value().methods) {
+      const auto method = MethodInfo::parse(text);
+      const std::string bare_name = text.substr(0, std::min(text.find('?'), text.find("->")));
+      description.methods.push_back(method ? *method : MethodInfo{bare_name});
+    }
+  } else {
+    const TargetInfo target = find_target(name);
+    const XrlsFiles files = read_xrls_files(options_.xrls_folders);
+    const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {target.instance});
+    for (const std::string& text : registered.value().xrls) {
+      const auto xrl = Xrl::parse(text);
+      if (xrl)
+        description.methods.push_back({xrl->method, files.find(target.class_name, xrl->method)});
+    }
+  }
+  std::ranges::sort(description.methods, {}, &MethodInfo::name);
+  return description;
+}
+
+}  // namespace xipc::tools

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/common/bus.hh"
+#include "tools/xrl/options.hh"
+#include "tools/xrl/signature.hh"
+
+namespace xipc::tools {
+
+struct TargetInfo {
+  std::string instance{};
+  std::string class_name{};
+  bool is_enabled = true;
+  std::vector<std::string> families{};
+
+  /// Whether it is among these classes and instances. With none, every target is.
+  [[nodiscard]] bool is_among(const std::vector<std::string>& names) const;
+};
+
+struct Description {
+  /// True of libxipc's targets, which also answer a wrong call with an error and go on.
+  bool is_self_described = false;
+  /// In the order of their names.
+  std::vector<MethodInfo> methods{};
+};
+
+/// The class in an instance's name of the usual form, or else nothing.
+std::string_view class_in(std::string_view instance);
+
+/// Reads the reply to a generated method.
+template <typename Method>
+Result<typename Method::Reply> reply_to(const Result<Args>& values) {
+  if (!values) return values.error();
+  return decode_outcome<typename Method::Reply>({.values = values->view().packed()}, Method::name);
+}
+
+/// Finds out what a router holds, in whichever way its finder and its targets allow. Its functions
+/// throw Failure if a call that they depend on fails.
+class Explorer {
+ public:
+  /// Connects to the finder. Only a listening router can watch.
+  explicit Explorer(const XrlOptions& options, bool listens = false);
+
+  [[nodiscard]] const XrlOptions& options() const { return options_; }
+  [[nodiscard]] Bus& bus() { return bus_; }
+
+  template <typename Method>
+  Result<typename Method::Reply> ask(const std::string& target,
+                                     const typename Method::Args& args = {}) {
+    const Xrl xrl{target, std::string(Method::name), Args(pack(args))};
+    return reply_to<Method>(bus_.call(xrl, options_.wait));
+  }
+
+  /// Whether the finder is libxipc's, which can list targets in pages and watch them all.
+  bool has_directory();
+
+  /// Every instance and the finder, by class and then by name.
+  std::vector<TargetInfo> targets();
+
+  /// An enabled instance with this name or class. The failure suggests a name that is close.
+  TargetInfo find_target(const std::string& name);
+
+  Description describe_target(const std::string& name);
+
+ private:
+  std::vector<TargetInfo> targets_by_page();
+  std::vector<TargetInfo> targets_one_by_one();
+  std::vector<std::string> families_of(const std::string& instance);
+
+  const XrlOptions& options_;
+  Bus bus_;
+};
+
+}  // namespace xipc::tools

@@ -1,0 +1,134 @@
+#include "tools/xrl/options.hh"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+
+#include "libxipc/version.hh"
+#include "libxipc/wire/error.hh"
+#include "tools/common/durations.hh"
+#include "tools/xrl/suggestion.hh"
+
+namespace xipc::tools {
+namespace {
+
+constexpr std::size_t default_pings = 1000;
+constexpr int most_repeats = 10'000'000;
+
+/// The times are read once the whole command line has been.
+struct Draft {
+  XrlOptions options;
+  std::string wait = "5";
+  std::string interval = "1";
+};
+
+CLI::App& add_command(CLI::App& app, Draft& draft, Command command, const std::string& name,
+                      const std::string& description) {
+  CLI::App& added = *app.add_subcommand(name, description);
+  added.fallthrough()->callback([&draft, command] { draft.options.command = command; });
+  added.footer("The options in xrl --help apply too.");
+  return added;
+}
+
+void add_commands(CLI::App& app, Draft& draft) {
+  XrlOptions& options = draft.options;
+  const auto add_target = [&options](CLI::App& command) {
+    command.add_option("target", options.target, "A class or an instance")->required();
+  };
+  const auto add_names = [&options](CLI::App& command) {
+    command.add_option("target", options.words, "Only these classes or instances");
+  };
+  const auto count_range = CLI::Range(1, most_repeats).description("");
+
+  CLI::App& list = add_command(app, draft, Command::list, "list",
+                               "List the targets, with their class, status and families");
+  add_names(list);
+  list.add_flag("--no-status", options.skips_status, "Ask the finder alone, and no target");
+
+  add_target(add_command(app, draft, Command::describe, "describe",
+                         "Show a target's methods and their signatures"));
+
+  CLI::App& call = add_command(app, draft, Command::call, "call",
+                               "Call a method, with the types that its signature gives");
+  add_target(call);
+  call.add_option("method", options.method, "name, interface/name or interface/version/name")
+      ->required();
+  call.add_option("argument", options.words, "name=value, name=a,b,c or name:type=value");
+
+  add_names(add_command(app, draft, Command::watch, "watch",
+                        "Print births and deaths as they happen, starting with the living"));
+
+  CLI::App& ping = add_command(app, draft, Command::ping, "ping",
+                               "Measure round trips to a target, and show the family used");
+  add_target(ping);
+  ping.add_option("-c,--count", options.count, "How many calls to time (default 1000)")
+      ->check(count_range);
+
+  CLI::App& stats = add_command(app, draft, Command::stats, "stats",
+                                "Show a target's totals by method and by connection");
+  add_target(stats);
+  stats.add_flag("-a,--all", options.shows_unused, "Include the methods that were never called");
+
+  CLI::App& top = add_command(app, draft, Command::top, "top",
+                              "Show the busiest methods and connections, until q is pressed");
+  add_names(top);
+  top.add_option("-d,--interval", draft.interval, "The time between refreshes (default 1s)")
+      ->type_name("TIME");
+  top.add_option("-n,--count", options.count, "Stop after this many refreshes")->check(count_range);
+
+  // For xrl.bash.
+  add_command(app, draft, Command::complete, "complete", "Complete the last of the words")
+      .group("")
+      ->add_option("word", options.words);
+}
+
+std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<std::string> unknown = app.remaining();
+  if (!app.get_subcommands().empty() || unknown.empty() || unknown.front().starts_with('-')) {
+    return std::string(error.what()) + "; try --help";
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return excerpt(unknown.front()) + " is not a command" + suggestion(unknown.front(), names);
+}
+
+}  // namespace
+
+XrlOptions read_xrl_options(int argc, char** argv) {
+  Draft draft;
+  XrlOptions& options = draft.options;
+
+  CLI::App app("Looks into a running XRL router, and calls its methods.", "xrl");
+  app.require_subcommand(0, 1);
+  app.set_version_flag("--version", XIPC_VERSION);
+  app.add_option("-F,--finder", options.finder, "The finder: host[:port] or unix:PATH");
+  app.add_option("-w,--wait", draft.wait,
+                 "How long to wait for a reply: seconds, or as in 250ms (default 5; 0 is no limit)")
+      ->type_name("TIME");
+  app.add_option("--xrls", options.xrls_folders,
+                 "A folder of .xrls files, for XORP's daemons (default: XIPC_XRLS_PATH)")
+      ->type_name("FOLDER")
+      ->allow_extra_args(false);
+  app.add_flag("--json", options.prints_json, "Print JSON, one document a line");
+  add_commands(app, draft);
+  app.footer("Exit status: 0 success, 1 a call or the finder failed, 2 bad usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) throw SetupError(usage_problem(app, error));
+    return {.exit_status = app.exit(error)};
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return {.exit_status = 2};
+  }
+
+  options.wait = parse_duration("-w", draft.wait);
+  options.interval = parse_duration("-d", draft.interval);
+  if (options.interval == Duration::zero()) throw SetupError("-d: the interval must not be zero");
+  if (options.command == Command::ping && options.count == 0) options.count = default_pings;
+  return options;
+}
+
+}  // namespace xipc::tools

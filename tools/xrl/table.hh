@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace xipc::tools {
+
+/// Text in aligned columns. Every cell is escaped, so it may hold a peer's text.
+class Table {
+ public:
+  /// The columns from `first_number` on are aligned to the right.
+  explicit Table(const std::vector<std::string>& headings,
+                 std::size_t first_number = std::string::npos);
+
+  /// Requires a cell for each heading.
+  void add(const std::vector<std::string>& cells);
+
+  /// The headings and then the rows. To fit `width`, the widest columns of text lose their middles.
+  [[nodiscard]] std::vector<std::string> lines(std::size_t width = std::string::npos) const;
+  [[nodiscard]] std::string text() const;
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> column_widths(std::size_t width) const;
+
+  std::size_t first_number_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+/// Three digits and a suffix, such as "12.3k".
+std::string compact_number(double number);
+
+}  // namespace xipc::tools

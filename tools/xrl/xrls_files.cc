@@ -1,0 +1,70 @@
+#include "tools/xrl/xrls_files.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <ranges>
+
+#include "libxipc/wire/letter_case.hh"
+#include "libxipc/wire/split.hh"
+#include "tools/common/statements.hh"
+
+namespace xipc::tools {
+
+void XrlsFiles::add_file(const std::string& name, ByteSource source) {
+  constexpr std::string_view scheme = "finder://";
+  StatementReader statements(std::move(source));
+  std::multimap<std::string, Entry> added;
+  try {
+    for (Statement statement; statements.read(statement);) {
+      if (statement.kind != Statement::Kind::call) continue;
+      std::string_view text = statement.text;
+      if (lower_case(text).starts_with(scheme)) text.remove_prefix(scheme.size());
+      const std::string_view class_name = take_until(text, '/');
+      auto method = MethodInfo::parse(text);
+      if (!method) throw InputError(printable(method.error().note));
+      added.emplace(lower_case(method->name),
+                    Entry{std::string(class_name), method->signature.value_or(Signature{})});
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}:{}: {}", name, statements.line_number(), error.what()));
+  }
+  entries_.merge(added);
+}
+
+std::vector<std::string> XrlsFiles::add_folder(const std::string& folder) {
+  std::error_code error;
+  const std::filesystem::directory_iterator files(folder, error);
+  if (error)
+    throw SetupError(fmt::format("cannot read the folder {}: {}", folder, error.message()));
+
+  std::vector<std::string> faults;
+  for (const auto& file : files) {
+    const std::string path = file.path();
+    if (!lower_case(path).ends_with(".xrls") || !file.is_regular_file(error)) continue;
+    try {
+      add_file(path, file_source(path));
+    } catch (const InputError& fault) {
+      const std::string text = fault.what();
+      faults.push_back(text.starts_with(path) ? text : fmt::format("{}: {}", path, text));
+    }
+  }
+  return faults;
+}
+
+std::optional<Signature> XrlsFiles::find(std::string_view class_name,
+                                         const std::string& method) const {
+  const auto [first, last] = entries_.equal_range(lower_case(method));
+  const auto candidates = std::ranges::subrange(first, last) | std::views::values;
+  const bool has_own = std::ranges::count(candidates, class_name, &Entry::class_name) > 0;
+  std::optional<Signature> found;
+  for (const Entry& entry : candidates) {
+    if (has_own && entry.class_name != class_name) continue;
+    if (found && *found != entry.signature) return std::nullopt;
+    found = entry.signature;
+  }
+  return found;
+}
+
+}  // namespace xipc::tools
