@@ -145,8 +145,18 @@ void FinderSession::trace(std::string_view direction, std::string_view text) {
   if (!tracing_) return;
   const auto message = FinderMessage::parse(text);
   if (!message) return;
-  const std::string status =
-      message->is_reply ? Error{message->code, message->note}.to_string() + " " : "";
+  const auto now = std::chrono::steady_clock::now();
+  const std::pair call{(direction == "->") != message->is_reply, message->seqno};
+  std::string status;
+  if (!message->is_reply) {
+    traced_calls_[call] = now;
+  } else {
+    if (const auto start = traced_calls_.extract(call)) {
+      const std::chrono::duration<double, std::milli> took = now - start.mapped();
+      status = fmt::format("in {:.3f} ms: ", took.count());
+    }
+    status += Error{message->code, message->note}.to_string() + " ";
+  }
   context().logger.log(LogLevel::trace, fmt::format("{} {} #{} {}{}", direction, peer().to_string(),
                                                     message->seqno, status, message->body));
 }

@@ -73,6 +73,8 @@ class FinderSession final : public Session, private ReplySink {
   std::uint32_t last_seqno_ = 1000;
   std::map<std::uint32_t, PendingCall> pending_;
   std::size_t pending_bytes_ = 0;
+  /// When each unanswered call was traced, by whether this end made it and by its number.
+  std::map<std::pair<bool, std::uint32_t>, std::chrono::steady_clock::time_point> traced_calls_;
   Duration time_without_reply_{};
 };
 
