@@ -128,7 +128,7 @@ bool StatementReader::next_line() {
 void StatementReader::scan_line(Statement& statement) {
   while (position_ < line_.size()) {
     const std::string_view text = rest();
-    const bool follows_blank = position_ == 0 || is_blank(line_[position_ - 1]);
+    const bool follows_blank = position_ == 0 || skipped_comment_ || !blanks_.empty();
     if (comment_line_ != 0) {
       skip_block_comment();
     } else if (is_blank(text.front())) {
@@ -139,7 +139,7 @@ void StatementReader::scan_line(Statement& statement) {
       position_ += 2;
     } else if (text.front() == '#' && statement.text.empty()) {
       scan_directive(statement);
-    } else if (starts_line_comment(text) && (follows_blank || statement.text.empty())) {
+    } else if (starts_line_comment(text) && follows_blank) {
       position_ = line_.size();
     } else if (text.front() == '\\' && is_line_end(text.substr(1))) {
       is_continued_ = true;

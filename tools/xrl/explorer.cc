@@ -96,6 +96,11 @@ bool Explorer::has_directory() {
 
 std::vector<TargetInfo> Explorer::targets() {
   std::vector<TargetInfo> targets = has_directory() ? targets_by_page() : targets_one_by_one();
+  for (TargetInfo& target : targets) {
+    // XORP's daemons may listen twice on one family.
+    const auto repeats = std::ranges::unique(target.families);
+    target.families.erase(repeats.begin(), repeats.end());
+  }
   targets.push_back({.instance = finder, .class_name = finder});
   std::ranges::sort(targets, {}, [](const TargetInfo& target) {
     return std::tie(target.class_name, target.instance);

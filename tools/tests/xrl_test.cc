@@ -1,0 +1,123 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "libxipc/wire/text.hh"
+#include "tools/common/durations.hh"
+#include "tools/common/unicode.hh"
+#include "tools/xrl/arguments.hh"
+#include "tools/xrl/suggestion.hh"
+#include "tools/xrl/table.hh"
+#include "tools/xrl/xrls_files.hh"
+
+namespace xipc::tools {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Signature signature_of(const std::string& text) {
+  return MethodInfo::parse("i/0.1/m" + text)->signature.value_or(Signature{});
+}
+
+/// The arguments in text form, or why they are refused.
+std::string arguments(const std::string& signature, const std::vector<std::string>& words) {
+  try {
+    return to_text(declared_arguments(signature_of(signature), words));
+  } catch (const SetupError& error) {
+    return error.what();
+  }
+}
+
+void add(XrlsFiles& files, std::string_view text) {
+  files.add_file("f", [&text] { return std::exchange(text, {}); });
+}
+
+TEST(Durations, TakeUnitsAndDefaultToSeconds) {
+  EXPECT_EQ(parse_duration("-w", "2"), 2s);
+  EXPECT_EQ(parse_duration("-w", "0.5"), 500ms);
+  EXPECT_EQ(parse_duration("-w", "250MS"), 250ms);
+  EXPECT_EQ(parse_duration("-w", "1.5m"), 90s);
+}
+
+TEST(Durations, RefuseWhatIsNotATime) {
+  for (const char* text : {"", "ms", "-1", "1x", "1,5", "nan", "inf", "99999999999999h"}) {
+    EXPECT_THROW(parse_duration("-w", text), SetupError) << text;
+  }
+}
+
+TEST(Unicode, EveryCharacterReadsBack) {
+  for (char32_t character = 0; character <= 0x10FFFF; character += 7) {
+    std::string text;
+    append_utf8(text, character);
+    std::string_view rest = text;
+    ASSERT_EQ(take_utf8(rest) == character, is_character(character));
+  }
+}
+
+TEST(Unicode, ABadSequenceCostsOneByte) {
+  for (const std::string_view text :
+       {"\x80", "\xC0\x80", "\xE2\x82", "\xF4\x90\x80\x80", "\xC3\""}) {
+    std::string_view rest = text;
+    EXPECT_FALSE(take_utf8(rest));
+    EXPECT_EQ(rest, text.substr(1));
+  }
+}
+
+TEST(Suggestion, IsTheClosestNameOrNothing) {
+  const std::vector<std::string> names{"add_route4", "add_route6", "lookup_route_by_dest4", "rib"};
+  EXPECT_EQ(suggestion("add_ruote6", names), "; did you mean add_route6?");
+  EXPECT_EQ(suggestion("RBI", names), "; did you mean rib?");
+  EXPECT_EQ(suggestion("lookup", names), "; did you mean lookup_route_by_dest4?");
+  EXPECT_EQ(suggestion("bgp", names), "");
+}
+
+TEST(Table, AlignsEscapesAndShortens) {
+  Table table({"NAME", "N"}, 1);
+  table.add({"a\nb", "100"});
+  table.add({"interface/0.1/method", "1"});
+  EXPECT_THAT(table.lines(16),
+              ElementsAre("NAME           N", "a\\x0ab       100", "int..method    1"));
+}
+
+TEST(Table, NumbersKeepThreeDigits) {
+  EXPECT_EQ(compact_number(999), "999");
+  EXPECT_EQ(compact_number(12345), "12.3k");
+  EXPECT_EQ(compact_number(999'999), "1M");
+}
+
+TEST(Arguments, ListsTakeTheDeclaredMemberType) {
+  EXPECT_EQ(arguments("?a:list<ipv6>", {"a=::1,::2"}), "a:list=:ipv6=::1,:ipv6=::2");
+  EXPECT_EQ(arguments("?a:list<txt>", {"a=x,"}), "a:list=:txt=x,:txt=");
+  EXPECT_EQ(arguments("?a:list<txt>", {"a=:txt=x%2Cy"}), "a:list=:txt=x%2Cy");
+  EXPECT_EQ(arguments("?a:list", {"a:list<u32>=1"}), "a:list=:u32=1");
+  EXPECT_EQ(arguments("?a:list", {"a="}), "a:list=");
+}
+
+TEST(Arguments, RefusalsNameTheArgument) {
+  EXPECT_THAT(arguments("?a:list<u32>", {"a=1,x"}), HasSubstr("a:u32: \"x\""));
+  EXPECT_EQ(arguments("?a:list<u32>", {"a=:txt=1"}), "a is a list<u32>");
+  EXPECT_EQ(arguments("?a:list<u32>", {"a:list<txt>=1"}),
+            "a has the type list<u32>, not list<txt>");
+  EXPECT_EQ(arguments("?a:u32", {"a:list<u32>=1"}), "a has the type u32, not list<u32>");
+  EXPECT_EQ(arguments("?a:u32", {"a=1", "a=2"}), "a is given twice");
+  EXPECT_THAT(arguments("?a:u32", {"a"}), HasSubstr("name=value"));
+}
+
+TEST(XrlsFiles, AnotherClassesSignatureServesOnlyIfAllAgree) {
+  XrlsFiles files;
+  add(files, "finder://a/i/0.1/m?x:u32\r\nfinder://b/i/0.1/m ? x:u32\r\n");
+  EXPECT_EQ(files.find("renamed", "i/0.1/m"), signature_of("?x:u32"));
+  add(files, "finder://c/i/0.1/m?x:txt\n");
+  EXPECT_EQ(files.find("renamed", "i/0.1/m"), std::nullopt);
+  EXPECT_EQ(files.find("c", "i/0.1/m"), signature_of("?x:txt"));
+}
+
+TEST(XrlsFiles, AFileOfCallsIsNotTakenForSignatures) {
+  XrlsFiles files;
+  EXPECT_THROW(add(files, "a/i/0.1/m\na/i/0.1/n?x:u32=1\n"), InputError);
+  EXPECT_EQ(files.find("a", "i/0.1/m"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace xipc::tools
