@@ -160,6 +160,15 @@ TEST_F(FinderLinkEnd, ClientDropsAFinderThatCallsAndNeverReads) {
   EXPECT_EQ(logged("does not read"), 1);
 }
 
+TEST_F(FinderLinkEnd, DropsAPeerThatNeverFinishesAMessage) {
+  tell_finder(big_endian(1000) + "Finder");
+  pass(60s);
+  EXPECT_TRUE(finder().is_open());
+  pass(1s);
+  EXPECT_TRUE(finder().is_closed());
+  EXPECT_EQ(logged("did not finish a frame"), 1);
+}
+
 TEST_F(FinderLinkEnd, FinderAnswersAfterAHalfClose) {
   finder();
   wire.to_target.ended = true;
