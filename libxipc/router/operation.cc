@@ -70,6 +70,8 @@ void Launcher::post(UniqueFunction<void()> task) {
 }
 
 void Launcher::complete_later(OperationPtr operation, Result<void> result) {
+  // Its timer could otherwise fire first, even after the router has gone.
+  operation->cancel_deadline();
   post([operation = std::move(operation), result = std::move(result)] {
     operation->complete({.error = result ? nullptr : &result.error()});
   });

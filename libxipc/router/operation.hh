@@ -27,6 +27,7 @@ class Operation : public std::enable_shared_from_this<Operation> {
   void complete(const Outcome& outcome);
   void fail(const Error& error) { complete({.error = &error}); }
   void set_deadline(EventLoop loop, Duration timeout);
+  void cancel_deadline() { deadline_.reset(); }
 
   /// Keeps `subscription` until the operation ends.
   void hold(Subscription subscription) { held_ = std::move(subscription); }
