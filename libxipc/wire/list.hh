@@ -62,9 +62,11 @@ class List {
   /// The braces' array lasts only to the end of the statement, as in `call({.tags = {1, 2}})`.
   List(std::initializer_list<T> members) : List(std::span<const T>(members)) {}
 
-  template <std::ranges::contiguous_range Range>
-    requires std::is_same_v<std::ranges::range_value_t<Range>, T> ||
-                 std::is_same_v<std::ranges::range_value_t<Range>, Owned>
+  // Asking whether a List is a range would copy its iterator, which holds a List, and so ask again.
+  template <typename Range>
+    requires(!std::is_same_v<Range, List>) && std::ranges::contiguous_range<Range> &&
+                (std::is_same_v<std::ranges::range_value_t<Range>, T> ||
+                 std::is_same_v<std::ranges::range_value_t<Range>, Owned>)
   List(const Range& members)
       : front_(std::ranges::data(members)),
         size_(static_cast<std::uint32_t>(std::ranges::size(members))),
