@@ -106,6 +106,13 @@ def test_it_waits_for_the_finder_the_rib_and_its_readiness(rig):
     assert wait_until_fed(feed) == (2, 0, 201)
 
 
+def test_a_rib_that_never_says_it_is_ready_is_fed_all_the_same(rig, finder):
+    rig.start("small_rib", "starting")
+    feed = start_feed(rig, ROUTES)
+    assert wait_until_fed(feed) == (2, 0, 201)
+    assert "the RIB is still not ready" in feed.errors()
+
+
 def test_it_ends_cleanly_while_it_waits(rig, finder):
     feed = start_feed(rig, ROUTES)
     eventually(lambda: status_of(rig, "route_feed"), "it to register")

@@ -28,7 +28,7 @@ SAME_ROUTES = {
     "tabs": table("{}\t\t{}\t{}"),
     "no_break_spaces": table("{}\u00a0{}\u00a0{}"),
     "quotes": table('"{}","{}","{}"', '"prefix","nexthop","metric"\n'),
-    "comments": table('{} {} {} # don\'t, "é\n\n  # 10.9.0.0/16 192.0.2.1\n,,', "// routes\n"),
+    "comments": table("{} {} {} # don't, \"é\n\n  # 10.9.0.0/16 192.0.2.1\n,,", "// routes\n"),
     "header": table("{} {} {}", "Prefix  Next hop  Metric\n"),
     "header_without_metric": table("{},{},{}", "network,gateway\n"),
     "header_lined_up": table("{}\t{}\t{}", "prefix\t\tnext_hop\tmetric\n"),

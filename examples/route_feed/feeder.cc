@@ -98,21 +98,25 @@ asio::awaitable<void> Feeder::wait_for_rib() {
   }
 }
 
-/// Until it is ready, a RIB has not learnt the interfaces, and would refuse every next hop.
-asio::awaitable<bool> Feeder::is_rib_ready() {
+/// Until it is ready, a RIB has not learnt the interfaces, and would refuse every next hop. The
+/// wait has a limit, because one that started before its FEA works, but never says that it is
+/// ready.
+asio::awaitable<void> Feeder::wait_for_rib_status() {
   xipc::Client rib(router_, table_->rib_instance());
-  const auto reply = co_await rib.call("common/0.1/get_status", xipc::ArgsView(), use_awaitable);
-  const auto status = reply->get<std::uint32_t>("status");
-  co_return status.value() == static_cast<std::uint32_t>(ProcessStatus::ready);
+  const auto deadline = std::chrono::steady_clock::now() + 5s;
+  while (std::chrono::steady_clock::now() < deadline) {
+    const auto reply = co_await rib.call("common/0.1/get_status", xipc::ArgsView(), use_awaitable);
+    const auto status = reply->get<std::uint32_t>("status");
+    if (status.value() == static_cast<std::uint32_t>(ProcessStatus::ready)) co_return;
+    report_.note("waiting for the RIB to be ready");
+    co_await ribs_changed_.wait(100ms);
+  }
+  report_.note("the RIB is still not ready; feeding it all the same");
 }
 
 /// False if it is worth trying again.
 asio::awaitable<bool> Feeder::try_to_feed() try {
-  const bool is_ready = co_await is_rib_ready();
-  if (!is_ready) {
-    report_.note("waiting for the RIB to be ready");
-    co_return false;
-  }
+  co_await wait_for_rib_status();
   router_.set_status(ProcessStatus::not_ready, "Adding the routes");
   const std::uint32_t distance = co_await table_->open();
   const auto start = std::chrono::steady_clock::now();

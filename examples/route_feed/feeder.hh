@@ -25,7 +25,7 @@ class Feeder {
   asio::awaitable<void> register_with_finder();
   asio::awaitable<void> serve_ribs();
   asio::awaitable<void> wait_for_rib();
-  asio::awaitable<bool> is_rib_ready();
+  asio::awaitable<void> wait_for_rib_status();
   asio::awaitable<bool> try_to_feed();
   asio::awaitable<void> withdraw();
 
