@@ -34,7 +34,7 @@ def test_call_xrl_prints_and_exits_as_xorps_does(rig, program_of, finder_side):
     # One file each, since in XORP a lone quote changes how the lines after it are read.
     scripts = [rig.dir / f"{n}.xrls" for n in range(len(ARGUMENTS))]
     for script, arguments in zip(scripts, ARGUMENTS, strict=True):
-        script.write_text(f"{PING}{arguments}\n")
+        script.write_text(f"finder://{PING}{arguments}\n")
     commands = [
         (0, "-f", *scripts),
         (0, f"{PING}?a:txt=x y", "echo/demo/0.1/quiet"),
