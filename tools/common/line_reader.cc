@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -56,18 +56,15 @@ bool LineReader::read(std::string& line) {
       ++position_;
       continue;
     }
-    const std::string_view rest = std::string_view(text_).substr(position_);
-    const auto* const stop =
-        std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r' || c == '\0'; });
-    line.append(rest.begin(), stop);
+    const std::size_t length = std::strcspn(&text_[position_], "\r\n");
+    line.append(text_, position_, length);
     if (line.size() > longest_line) {
       throw InputError(fmt::format("the line is longer than {} MiB", longest_line >> 20U));
     }
-    position_ += static_cast<std::size_t>(stop - rest.begin());
-    if (stop == rest.end()) continue;
-    if (*stop == '\0') throw InputError("this is not text: it holds a NUL byte");
-    ++position_;
-    follows_cr_ = *stop == '\r';
+    position_ += length;
+    if (position_ == text_.size()) continue;
+    if (text_[position_] == '\0') throw InputError("this is not text: it holds a NUL byte");
+    follows_cr_ = text_[position_++] == '\r';
     is_ended = true;
   }
   // Any line may have a mark, since files get joined.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstring>
 #include <optional>
 
 namespace xipc::tools {
@@ -16,13 +17,6 @@ constexpr auto npos = std::string_view::npos;
 /// To take these for comments would send calls that the file means to leave out.
 constexpr std::array<std::string_view, 8> unsupported_directives{
     "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif"};
-
-constexpr std::array<bool, 256> special_bytes = [] {
-  std::array<bool, 256> table{};
-  for (const char c : std::string_view(" \t\v\f\"'\\/#"))
-    table.at(static_cast<std::size_t>(c)) = true;
-  return table;
-}();
 
 bool is_blank(char c) { return blanks.find(c) != npos; }
 
@@ -72,14 +66,10 @@ bool has_comment(std::string_view text) {
 }
 
 /// The length of the text that needs no closer look, which is at least its first byte.
-std::size_t plain_length(std::string_view text) {
-  std::size_t length = 1;
-  for (; length < text.size(); ++length) {
-    const char c = text[length];
-    if (!special_bytes.at(static_cast<unsigned char>(c))) continue;
-    if (c != '#' && (c != '/' || text.substr(length).starts_with("/*"))) break;
-  }
-  return length;
+std::size_t plain_length(const std::string& line, std::size_t start) {
+  const std::size_t length = 1 + std::strcspn(&line[start + 1], " \t\v\f\"'\\*");
+  const bool ends_at_comment = length > 1 && line.compare(start + length - 1, 2, "/*") == 0;
+  return ends_at_comment ? length - 1 : length;
 }
 
 /// The name in `"name"` or `<name>`, if nothing else follows on the line.
@@ -147,7 +137,7 @@ void StatementReader::scan_line(Statement& statement) {
     } else if ((text.front() == '"' || text.front() == '\'') && !follows_lone_apostrophe_) {
       scan_quote(statement);
     } else {
-      keep(statement, plain_length(text));
+      keep(statement, plain_length(line_, position_));
     }
   }
 }

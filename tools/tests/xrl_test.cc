@@ -78,6 +78,7 @@ TEST(Table, AlignsEscapesAndShortens) {
   table.add({"interface/0.1/method", "1"});
   EXPECT_THAT(table.lines(16),
               ElementsAre("NAME           N", "a\\x0ab       100", "int..method    1"));
+  EXPECT_THAT(table.lines(12), ElementsAre("NAME", "a\\x0ab", "in..thod"));
 }
 
 TEST(Table, NumbersKeepThreeDigits) {

@@ -1,5 +1,7 @@
 #include "tools/xrl/activity.hh"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -27,8 +29,10 @@ void add_flows(std::vector<Flow>& flows, const TargetInfo& target, const std::ve
 }
 
 void sort_busiest_first(std::vector<Flow>& flows) {
-  std::ranges::stable_sort(flows, std::greater{}, [](const Flow& flow) {
-    return std::tuple(flow.calls, flow.tally.queued, flow.tally.calls);
+  std::ranges::sort(flows, std::greater{}, [](const Flow& flow) {
+    // The names keep equal rows from changing places between refreshes.
+    return std::tie(flow.calls, flow.tally.queued, flow.tally.calls, flow.target.instance,
+                    flow.tally.name);
   });
 }
 
@@ -36,6 +40,11 @@ void sort_busiest_first(std::vector<Flow>& flows) {
 bool is_uninteresting(const Tally& method) {
   return method.calls == 0 || method.name.starts_with("xipc_inspect/") ||
          method.name.starts_with("xipc_directory/");
+}
+
+/// Only the local families tell.
+bool is_from_this_process(const Tally& connection) {
+  return connection.name == "pid " + std::to_string(::getpid());
 }
 
 }  // namespace
@@ -46,6 +55,11 @@ Activity ActivityMeter::read() {
     return !target.is_enabled || !target.is_among(explorer_.options().words);
   });
   Activity activity;
+  // Asking these again would add failures of our own to the finder's counters.
+  const std::set<std::string> known = std::exchange(without_counters_, {});
+  std::erase_if(targets, [&](const TargetInfo& target) {
+    return known.contains(target.instance) && without_counters_.insert(target.instance).second;
+  });
   activity.targets_left_out = targets.size() - std::min(targets.size(), most_targets);
   targets.resize(targets.size() - activity.targets_left_out);
 
@@ -59,12 +73,13 @@ Activity ActivityMeter::read() {
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const TargetInfo& target = targets[i];
     if (!results[i] && means_no_counters(results[i].error())) {
-      ++activity.targets_without_counters;
+      without_counters_.insert(target.instance);
     } else if (!results[i]) {
       activity.silent_targets.push_back(target.class_name);
     } else {
       TargetCounters& counters = *results[i];
       std::erase_if(counters.methods, is_uninteresting);
+      std::erase_if(counters.connections, is_from_this_process);
       const Reading& last =
           last_readings_.try_emplace(target.instance, Reading{now, {}}).first->second;
       const double seconds = std::chrono::duration<double>(now - last.time).count();
@@ -74,6 +89,7 @@ Activity ActivityMeter::read() {
       readings.emplace(target.instance, Reading{now, std::move(counters)});
     }
   }
+  activity.targets_without_counters = without_counters_.size();
   activity.targets_read = readings.size();
   last_readings_ = std::move(readings);
   sort_busiest_first(activity.methods);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,7 @@ class ActivityMeter {
 
   Explorer& explorer_;
   std::map<std::string, Reading> last_readings_;
+  std::set<std::string> without_counters_;
 };
 
 }  // namespace xipc::tools

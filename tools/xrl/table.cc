@@ -48,6 +48,8 @@ std::vector<std::size_t> Table::column_widths(std::size_t width) const {
     if (widest <= narrowest_text) break;
     --widest;
   }
+  // Part of a number would be a wrong number.
+  for (; total > width && widths.size() > 1; widths.pop_back()) total -= gap.size() + widths.back();
   return widths;
 }
 

@@ -16,7 +16,8 @@ class Table {
   /// Requires a cell for each heading.
   void add(const std::vector<std::string>& cells);
 
-  /// The headings and then the rows. To fit `width`, the widest columns of text lose their middles.
+  /// The headings and then the rows. To fit `width`, the widest columns of text lose their middles,
+  /// and then the last columns are left out.
   [[nodiscard]] std::vector<std::string> lines(std::size_t width = std::string::npos) const;
   [[nodiscard]] std::string text() const;
 

@@ -64,18 +64,22 @@ std::string headline(const Activity& activity) {
   return printable(line);
 }
 
+std::string label(const Tally& tally, std::size_t width) {
+  if (const auto& link = tally.connection) {
+    return fmt::format("{} {} {}", link->is_outgoing ? '>' : '<', link->family, tally.name);
+  }
+  constexpr std::size_t room_for_interfaces = 120;
+  return width < room_for_interfaces ? tally.name.substr(tally.name.rfind('/') + 1) : tally.name;
+}
+
 Lines flow_lines(const char* heading, std::span<const Flow> flows, std::size_t width) {
   const auto total = [](std::uint64_t count) { return compact_number(static_cast<double>(count)); };
   Table table({"TARGET", heading, "CALL/S", "CALLS", "ERRS", "QUEUE", "IN B/S", "OUT B/S"}, 2);
   for (const Flow& flow : flows) {
     const Tally& tally = flow.tally;
-    const auto& link = tally.connection;
-    table.add(
-        {flow.target.class_name,
-         link ? fmt::format("{} {} {}", link->family, link->is_outgoing ? "to" : "from", tally.name)
-              : tally.name,
-         compact_number(flow.calls), total(tally.calls), total(tally.errors), total(tally.queued),
-         compact_number(flow.bytes_in), compact_number(flow.bytes_out)});
+    table.add({flow.target.class_name, label(tally, width), compact_number(flow.calls),
+               total(tally.calls), total(tally.errors), total(tally.queued),
+               compact_number(flow.bytes_in), compact_number(flow.bytes_out)});
   }
   return table.lines(width);
 }
