@@ -77,7 +77,9 @@ def test_calls_the_finder_itself(rig, echo):
 
 
 def test_a_refused_call_stops_the_file_with_3(rig, echo):
-    script = write(rig, "a", f"{PING}?n:u32=0", "echo/demo/0.1/check?fail:bool=1", f"{PING}?n:u32=1")
+    script = write(
+        rig, "a", f"{PING}?n:u32=0", "echo/demo/0.1/check?fail:bool=1", f"{PING}?n:u32=1"
+    )
     done = call(rig, "-f", script)
     assert (done.returncode, done.stdout, received(echo)) == (3, "n:u32=0\n", ["n:u32=0"])
     reason = f"echo/demo/0.1/check: 102 Command failed: {AWKWARD_ESCAPED}"

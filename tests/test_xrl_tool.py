@@ -236,7 +236,7 @@ def test_top_refreshes_a_terminal_and_gives_it_back(rig, echo, key):
         terminal.wait_for("CONNECTION")
         assert not terminal.echoes()
         rig.run("call_xrl", "-w30", PING)
-        terminal.wait_for("demo/0.1/ping")
+        terminal.wait_for("  ping  ")
         os.write(terminal.keyboard, key)
         terminal.wait_for("\x1b[?1049l")
         assert terminal.process.wait(20) == 0

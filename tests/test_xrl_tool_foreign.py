@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from tests.tool_support import Registrar, xrl_json
+from tests.tool_support import Registrar, documents, xrl_json
 
 HEADER = struct.Struct(">4sBBIBBIII")
 READY = b"\xcc\0\0\x02" + b"\xc2\0\x06status\0\0\0\x03" + b"\xc8\0\x06reason\0\0\0\0"
@@ -105,7 +105,10 @@ def test_call_never_sends_a_guess(rig, daemon, words, cause):
 
 def test_stats_and_top_say_that_there_are_no_counters(rig, daemon):
     assert "rib keeps no counters" in rig.run("xrl", "stats", "rib").stderr
-    assert xrl_json(rig, "top", "-n1", "-d1ms")["without_counters"] == 1
+    # The first refresh counts the failed look-ups that told so.
+    _, refresh = documents(rig.run("xrl", "top", "-n2", "-d1ms", "--json").stdout)
+    assert refresh["without_counters"] == 1
+    assert not any(method["per_second"]["errors"] for method in refresh["methods"])
 
 
 def test_list_asks_10000_targets_with_few_descriptors(rig, daemon):
