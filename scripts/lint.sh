@@ -43,6 +43,7 @@ while IFS= read -r -d '' file; do
     *.cc | *.c) units+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
     *.py | SConstruct | */SConscript) python+=("$file") ;;&
+    tests/soak/*.py) typed+=("$file") ;;
     tests/* | */tests/*) ;;
     *.py) typed+=("$file") ;;
   esac
