@@ -96,13 +96,9 @@ class Session {
   }
 
   /// Called after each message. If the whole window travelled as one batch, each end would idle
-  /// while the other worked. But a system call costs more than a window of small calls gains.
+  /// while the other worked.
   void flush_if_worthwhile() {
-    constexpr std::size_t worth_a_system_call = std::size_t{24} << 10;
-    if (polling_ && !write_blocked_ &&
-        (++messages_since_flush_ == cheap_batch_ || output_.size() >= worth_a_system_call)) {
-      flush();
-    }
+    if (polling_ && !write_blocked_ && ++messages_since_flush_ == cheap_batch_) flush();
   }
 
   /// Logs what the peer did wrong, and closes. `topic` must be a literal.

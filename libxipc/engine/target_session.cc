@@ -24,14 +24,21 @@ void TargetSession::wind_down() {
   if (!owes_replies()) finish();
 }
 
+/// Reading goes on until a call must wait, so that a caller that is merely at a limit still has its
+/// keepalives answered.
 inline bool TargetSession::accepts_input() const {
+  return call_must_wait_ ? has_room_for_call() : unsent_bytes() < limits().max_queued_bytes;
+}
+
+inline bool TargetSession::has_room_for_call() const {
   return port_->unanswered_calls() < limits().max_queued_calls &&
          unsent_bytes() + port_->unanswered_bytes() < limits().max_queued_bytes;
 }
 
 std::size_t TargetSession::consume(Bytes input) {
   Reader in = Reader::over(input);
-  while (in.left() >= FrameHeader::size && is_open() && accepts_input()) {
+  call_must_wait_ = false;
+  while (in.left() >= FrameHeader::size && is_open()) {
     FrameHeader header;
     if (!header.load(in.at) || header.type == FrameType::response) [[unlikely]] {
       // Earlier requests keep their replies, and the stranger gets not a byte more.
@@ -39,6 +46,10 @@ std::size_t TargetSession::consume(Bytes input) {
       finish();
     } else if (header.frame_size() > limits().max_frame_bytes) [[unlikely]] {
       refuse_large_frame(header);
+    } else if (!has_room_for_call() && (header.type == FrameType::request || !accepts_input()))
+        [[unlikely]] {
+      call_must_wait_ = header.type == FrameType::request;
+      break;
     } else if (header.frame_size() > in.left()) {
       break;
     } else {

@@ -46,6 +46,7 @@ class TargetSession final : public Session, private ReplySink {
   void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
   void send_error(std::uint32_t seqno, const Error& error) override;
 
+  [[nodiscard]] bool has_room_for_call() const;
   void handle_request(std::uint32_t seqno, Bytes payload);
   MethodRecord* look_up(std::string_view xrl);
   void refuse_call(std::uint32_t seqno, std::string_view xrl);
@@ -62,6 +63,7 @@ class TargetSession final : public Session, private ReplySink {
   /// Keys that worked here stay good for this connection, however often the finder restarts.
   StringMap<MethodRecord*> proven_keys_;
 
+  bool call_must_wait_ = false;
   bool winding_down_ = false;
   std::uint64_t bytes_out_at_last_tick_ = 0;
   Duration idle_time_{};

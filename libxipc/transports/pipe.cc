@@ -75,6 +75,8 @@ class PipeChannel final : public Channel {
     return true;
   }
 
+  [[nodiscard]] std::size_t cheap_batch() const override { return 20; }
+
   Transfer read(std::span<std::uint8_t> into) override {
     if (into.empty()) return {};
     Transfer got = transfer_of(::read(in_.get(), into.data(), into.size()));

@@ -84,7 +84,7 @@ struct xipc_plugin {
   /* A caller tries the highest first: stcp is 10, unix 20, pipe 30, shm 40 and inproc 50. Zero
    * means 25. */
   int32_t rank;
-  /* The fewest frames that are worth a write of their own. Zero if a write costs a system call. */
+  /* The fewest frames that are worth a write of their own. Zero if whole batches are faster. */
   uint32_t cheap_batch;
 
   int (*listen)(const struct xipc_listen_options* options, struct xipc_listener** listener);

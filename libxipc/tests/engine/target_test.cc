@@ -155,6 +155,16 @@ TEST_F(Target, ResumesReadingAfterDeferredReplies) {
   EXPECT_TRUE(target().interest().read);
 }
 
+// XORP's callers hang up on an answer that they did not ask for.
+TEST_F(Target, AtItsLimitStillAnswersKeepalivesAndSendsNoneUnasked) {
+  limits.max_queued_bytes = 500;
+  exchange(burst(hold_xrl, 1, 1000));
+  pass(5s);
+  const auto frames = exchange(header_bytes({.type = FrameType::keepalive, .seqno = 7}));
+  ASSERT_EQ(frames.size(), 1);
+  EXPECT_EQ(frames[0].seqno, 7);
+}
+
 TEST_F(Target, CountsDeferredRequestsAgainstItsBytes) {
   limits.max_queued_bytes = 2500;
   exchange(burst(hold_xrl, 10, 1000));
