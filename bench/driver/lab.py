@@ -50,7 +50,7 @@ class Lab:
     """Leaving the `with` block, in any way, ends the processes and removes their sockets."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="xb"))  # Short, as each request carries it.
+        self.folder = Path(tempfile.mkdtemp(prefix="xb"))  # Short: XORP sends it in each call.
         self._folder_numbers = itertools.count()
         self._processes: list[Process] = []
         # The user's settings would bend the measurement, or reach a real router's finder.

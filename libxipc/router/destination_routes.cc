@@ -6,6 +6,7 @@
 
 #include "libxipc/router/destination.hh"
 #include "libxipc/router/destinations.hh"
+#include "libxipc/transports/socket_sweeper.hh"
 #include "xrl/finder_xif.hh"
 
 namespace xipc {
@@ -28,9 +29,12 @@ Result<std::vector<Xrl>> read_resolutions(const Result<Resolve::ReplyView>& repl
   return resolutions;
 }
 
-/// Targets never read the address. It stays only where XORP's own callers would send it.
+/// Targets never read the address, and a socket's path would be a third of a small request. It is
+/// left out when the target is certainly one of ours. Any other gets what XORP's callers send.
 std::string request_xrl(const Xrl& resolution) {
-  if (is_xorp_family(resolution.family)) return resolution.to_string();
+  const bool is_ours = !is_xorp_family(resolution.family) ||
+                       (resolution.family == "unix" && is_own_socket_name(resolution.target));
+  if (!is_ours) return resolution.to_string();
   return fmt::format("{}:///{}", resolution.family, resolution.method);
 }
 

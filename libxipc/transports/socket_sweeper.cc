@@ -28,6 +28,11 @@ std::string socket_path_prefix(const ListenOptions& options) {
   return fmt::format("{}/xrl.{}.", folder, options.class_name);
 }
 
+bool is_own_socket_name(std::string_view name) {
+  const std::size_t before_pid = name.substr(0, name.rfind('.')).rfind('.');
+  return before_pid != std::string_view::npos && is_name_ending(name.substr(before_pid + 1));
+}
+
 // A datagram socket cannot connect to a stream socket. The kernel says "wrong type" if one is bound
 // there, even if it is stopped or not listening yet, and "refused" if none is. The owner notices
 // nothing.

@@ -13,6 +13,9 @@ inline constexpr std::size_t socket_name_digits = 8;
 /// "<folder>/xrl.<class>.", with which the path of each socket file of the class starts.
 std::string socket_path_prefix(const ListenOptions& options);
 
+/// Whether a path or an address ends as only those of our socket files do.
+bool is_own_socket_name(std::string_view name);
+
 /// Whether `path` is a socket that no process has. It asks the kernel, and never guesses from the
 /// pid in the name, which may be reused or belong to another namespace.
 bool is_dead_socket(const std::string& path);

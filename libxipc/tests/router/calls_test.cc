@@ -183,6 +183,14 @@ TEST_F(Calls, ToAClassAndItsInstanceShareOneConnection) {
   EXPECT_THAT(*table->get<std::vector<std::uint64_t>>("calls"), ElementsAre(3));
 }
 
+TEST_F(Calls, ToOneOfOurSocketsLeaveItsPathOut) {
+  const std::string method = "xipc_inspect/0.1/get_connection_stats";
+  ASSERT_TRUE(call("sample/" + method));
+  const std::size_t size = 24 + 4 + 5 + ("unix:///" + method + "-0123456789abcdef").size();
+  EXPECT_THAT(*call("sample/" + method)->get<std::vector<std::uint64_t>>("bytes_in"),
+              ElementsAre(size));
+}
+
 TEST_F(Calls, AreTracedWithTheirResultsAndEscaped) {
   RouterOptions options = world.options();
   options.trace_calls = true;
