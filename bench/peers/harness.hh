@@ -12,8 +12,8 @@
 
 namespace bench {
 
-// About what test_xrl_sender's default call and its reply take on the wire.
-inline constexpr std::size_t request_size = 120;
+// What test_xrl_sender's default call and its reply take on a UNIX socket.
+inline constexpr std::size_t request_size = 91;
 inline constexpr std::size_t reply_size = 28;
 
 /// Tells the driver that a caller may now connect.

@@ -105,7 +105,7 @@ def _run(context: Context) -> None:
     cases = {**ours, **stock, **peers, **bare}
     results = context.measure(cases)
     context.report.table(
-        f"Requests of about 120 bytes, replies of 28, {_WINDOW} in flight:",
+        f"Requests of 91 bytes, as ours are on x, replies of 28, {_WINDOW} in flight:",
         ["System", "Calls/s"],
         [[name, f"{results.median(name):,.0f}"] for name in cases],
     )
