@@ -69,6 +69,6 @@ export XORP_BUILD_DIR XORP_SOURCE_DIR XIPC_BUILD_DIR
 cd "$root"
 if $build_ours; then
   scripts/install_deps.sh build test
-  scons -Q builddir="$XIPC_BUILD_DIR" all small_rib
+  scons -Q builddir="$XIPC_BUILD_DIR" all tool_target small_rib
 fi
 exec python3 -m pytest tests/interop "${pytest_options[@]}"

@@ -39,3 +39,11 @@ def test_a_layer_includes_only_earlier_layers(layer):
 @pytest.mark.parametrize("layer", ["wire", "engine"])
 def test_the_layers_without_io_include_no_asio(layer):
     assert [(source, name) for source, name in includes(layer) if "asio" in name] == []
+
+
+def test_nothing_reads_the_wall_clock_so_setting_it_changes_nothing():
+    wall_clock = re.compile(r"system_clock|system_timer|CLOCK_REALTIME|gettimeofday|::time\(")
+    folders = [ROOT / "libxipc" / layer for layer in LAYERS] + [ROOT / "finder"]
+    sources = [path for folder in folders for path in folder.iterdir() if path.is_file()]
+    assert sources
+    assert [path.name for path in sources if wall_clock.search(path.read_text("utf-8"))] == []
