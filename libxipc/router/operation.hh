@@ -5,6 +5,7 @@
 // one place where a reply, a timeout and a cancellation race, and the first of them wins.
 
 #include <atomic>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -40,8 +41,9 @@ class Operation : public std::enable_shared_from_this<Operation> {
 
 using OperationPtr = std::shared_ptr<Operation>;
 
-/// Hands an operation to whatever will complete it, and must not complete it itself.
-using Starter = UniqueFunction<void(const OperationPtr&)>;
+/// Hands an operation to whatever will complete it, and must not complete it itself. It can be
+/// copied because Asio's `deferred` may copy an operation that has not started.
+using Starter = std::function<void(const OperationPtr&)>;
 
 /// Starts operations on a router's thread, in the order asked, from any thread.
 class Launcher : public std::enable_shared_from_this<Launcher> {
