@@ -1,5 +1,10 @@
 // Asio's completion tokens, coroutine handlers, and routers on several threads.
 
+// Under a sanitizer, GCC 12 takes the empty allocator in Asio's use_future for uninitialised.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
