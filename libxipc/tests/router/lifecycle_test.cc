@@ -202,6 +202,14 @@ TEST_F(Lifecycle, ShuttingDownDrainsCallsAndRepliesOwed) {
     owed = reply.ok();
   });
   ASSERT_TRUE(world.run_until([&] { return !leaving.target.held.empty(); }));
+  // Resolved now, so that it still takes the open connection once the finder has hidden the target.
+  const auto call = [this](const std::string& xrl) {
+    return world.await<Args>([&](auto done) { router.call(*Xrl::parse(xrl), done); });
+  };
+  const std::string resolved_ping =
+      call("finder/finder/0.2/resolve_xrl?xrl:txt=finder://leaving/sample/0.1/ping")
+          ->get<std::vector<std::string>>("resolutions")
+          ->at(0);
   sample::Client outgoing(leaving.router, "staying");
   int delivered = 0;
   for (std::uint32_t i = 0; i < 1000; ++i) {
@@ -211,7 +219,7 @@ TEST_F(Lifecycle, ShuttingDownDrainsCallsAndRepliesOwed) {
   std::optional<bool> drained;
   leaving.router.shutdown([&](const Result<void>& done) { drained = done.ok(); }, 1min);
   ASSERT_TRUE(world.run_until([&] { return delivered == 1000 && !ping("leaving"); }));
-  EXPECT_EQ(ping("leaving").error().note, "the target is shutting down");
+  EXPECT_EQ(call(resolved_ping).error().note, "the target is shutting down");
   EXPECT_FALSE(drained.has_value());
   leaving.target.release(1);
   ASSERT_TRUE(world.run_until([&] { return drained.has_value() && owed.has_value(); }));
