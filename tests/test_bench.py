@@ -106,6 +106,18 @@ def test_leaves_nothing_behind_when_interrupted(start, stop):
     assert "Traceback" not in finish(driver, status=128 + stop)
 
 
+def test_leaves_nothing_behind_whichever_line_a_signal_interrupts(tmp_path):
+    done = subprocess.run(
+        [sys.executable, ROOT / "tests/interrupted_lab.py"],
+        env={**os.environ, "TMPDIR": tmp_path, "PYTHONPATH": ROOT / "bench"},
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    assert int(done.stdout) > 100
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [

@@ -3,7 +3,6 @@
 import argparse
 import shlex
 import shutil
-import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +12,8 @@ from .builds import ROOT, Build, build_checkout
 from .context import Context
 from .errors import BenchError
 from .families import FAMILY_NAMES
-from .lab import PINNINGS, STOP_SIGNALS, Lab, Placement, usable_cpus
+from .interruptions import interruptions
+from .lab import PINNINGS, Lab, Placement, usable_cpus
 from .machine import describe_machine
 from .plots import can_draw
 from .report import Report
@@ -124,14 +124,9 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> None:
         print("For pictures too, install gnuplot with `scripts/install_deps.sh plots`.")
 
 
-def _exit_on_signal(number: int, _frame: object) -> None:
-    sys.exit(128 + number)
-
-
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
-    for number in STOP_SIGNALS:
-        signal.signal(number, _exit_on_signal)
+    interruptions.exit_on_signals()
     try:
         _run(options, arguments)
     except (BenchError, OSError) as error:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from .builds import Build
+from .interruptions import interruptions
 from .lab import Lab
 from .processes import Process
 
@@ -52,4 +53,4 @@ def _wait_until(condition: Callable[[], bool], process: Process) -> None:
         process.check_running()
         if time.monotonic() > deadline:
             raise process.failure(f"was not ready in {_START_SECONDS:.0f} s")
-        time.sleep(0.005)
+        interruptions.sleep(0.005)

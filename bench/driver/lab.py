@@ -4,15 +4,14 @@ import itertools
 import os
 import resource
 import shutil
-import signal
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from .interruptions import interruptions
 from .processes import Command, Cpus, Process
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PINNINGS = {"two": "a CPU each", "one": "both on one CPU", "none": "not pinned"}
 
 
@@ -50,6 +49,7 @@ class Lab:
     """Leaving the `with` block, in any way, ends the processes and removes their sockets."""
 
     def __init__(self) -> None:
+        interruptions.hold()
         self.folder = Path(tempfile.mkdtemp(prefix="xb"))  # Short: XORP sends it in each call.
         self._folder_numbers = itertools.count()
         self._processes: list[Process] = []
@@ -67,12 +67,10 @@ class Lab:
         return self
 
     def __exit__(self, *_: object) -> None:
-        # A second Ctrl-C must not cut the cleaning short.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         for process in self._processes:
             process.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        interruptions.release()
 
     def new_folder(self) -> Path:
         folder = self.folder / str(next(self._folder_numbers))

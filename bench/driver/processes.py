@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .errors import BenchError
+from .interruptions import interruptions
 
 Cpus = frozenset[int]
 Command = Sequence[str | int | Path]
@@ -57,7 +58,7 @@ class Process:
             raise self.failure(f"ended early with status {self._child.returncode}")
 
     def has_output(self) -> bool:
-        return bool(self._unread or select.select([self._output], [], [], 0)[0])
+        return bool(self._unread) or self._wait_for_output(0)
 
     def read_line(self, prefix: str, needs: "Process | None" = None) -> str:
         """Waits for the next line that starts with `prefix`, for as long as `needs` runs."""
@@ -67,10 +68,10 @@ class Process:
                     line, self._unread = self._unread.split(b"\n", 1)
                     if line.startswith(prefix.encode()):
                         return line.decode(errors="replace")
-                while needs and not select.select([self._output], [], [], 1)[0]:
+                while needs and not self._wait_for_output(1):
                     needs.check_running()
                 if not self._read_more():
-                    status = self._child.wait()
+                    status = self._wait_for_exit()
                     raise self.failure(f"ended with status {status} before it printed '{prefix}'")
 
     def finish(self) -> list[str]:
@@ -79,7 +80,7 @@ class Process:
         The output is left alone until then, so that the driver takes no CPU from a measurement.
         """
         with self._deadline():
-            status = self._child.wait()
+            status = self._wait_for_exit()
             while self._read_more():
                 pass
         if status != 0:
@@ -117,7 +118,18 @@ class Process:
         complaints = self._errors.read().decode(errors="replace").splitlines()[-10:]
         return BenchError("\n  ".join([f"{self.name} {what}", *complaints]))
 
+    def _wait_for_exit(self) -> int:
+        if self._child.returncode is None:
+            with interruptions.allowed():
+                os.waitid(os.P_PID, self._child.pid, os.WEXITED | os.WNOWAIT)
+        return self._child.wait()
+
+    def _wait_for_output(self, seconds: float | None = None) -> bool:
+        with interruptions.allowed():
+            return bool(select.select([self._output], [], [], seconds)[0])
+
     def _read_more(self) -> bool:
+        self._wait_for_output()
         try:
             data = os.read(self._output, 65536)
         except OSError:  # A terminal reports its end as EIO.
@@ -128,7 +140,7 @@ class Process:
     @contextlib.contextmanager
     def _deadline(self) -> Iterator[None]:
         def expire(_signal: int, _frame: object) -> None:
-            raise self.failure(f"gave no result in {PATIENCE_SECONDS:.0f} s")
+            interruptions.interrupt(self.failure(f"gave no result in {PATIENCE_SECONDS:.0f} s"))
 
         signal.signal(signal.SIGALRM, expire)
         signal.setitimer(signal.ITIMER_REAL, PATIENCE_SECONDS)

@@ -2,11 +2,11 @@
 
 import statistics
 import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
 from .errors import BenchError
+from .interruptions import interruptions
 
 Sample = Mapping[str, float]
 
@@ -60,7 +60,7 @@ def alternate(cases: Mapping[str, Case], runs: int) -> Results:
             print(progress, file=sys.stderr)
         unready = list(cases.values())
         while unready := [case for case in unready if not case.prepare()]:
-            time.sleep(0.01)
+            interruptions.sleep(0.01)
         for name, case in cases.items():
             if on_terminal:
                 print(f"\r\033[K{progress}: {name}", end="", file=sys.stderr, flush=True)
