@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <span>
 
@@ -47,10 +48,14 @@ class Buffer {
   }
 
  private:
+  struct Free {
+    void operator()(std::uint8_t* storage) const { std::free(storage); }
+  };
+
   void make_room(std::size_t least);
 
-  // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would zero, and so touch, all that it reserves.
-  std::unique_ptr<std::uint8_t[]> storage_;
+  /// From realloc(), which grows a large block by moving its pages, and so never holds two copies.
+  std::unique_ptr<std::uint8_t, Free> storage_;
   std::uint8_t* front_ = nullptr;
   std::uint8_t* back_ = nullptr;
   std::uint8_t* end_ = nullptr;

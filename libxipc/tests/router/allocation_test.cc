@@ -21,15 +21,21 @@ extern "C" void __sanitizer_malloc_hook(const volatile void* /*block*/, std::siz
 
 #else
 
-// Counting below operator new also catches Asio, which calls aligned_alloc.
+// Counting below operator new also catches Asio, which calls aligned_alloc, and our buffers.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-*)
 extern "C" {
 void* __libc_malloc(std::size_t size);
+void* __libc_realloc(void* block, std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);
 
 void* malloc(std::size_t size) noexcept {
   allocations.fetch_add(1, std::memory_order_relaxed);
   return __libc_malloc(size);
+}
+
+void* realloc(void* block, std::size_t size) noexcept {
+  allocations.fetch_add(1, std::memory_order_relaxed);
+  return __libc_realloc(block, size);
 }
 
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
