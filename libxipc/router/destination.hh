@@ -77,6 +77,11 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   /// Resolves `method`, or with none all methods, again before their next call.
   void forget(std::string_view method = {});
 
+  /// A finder withdraws only the resolutions that it gave. So when one was lost, the next is asked
+  /// for this name until it knows it, and meanwhile the routes stay as they are.
+  void note_finder_loss() { is_known_to_finder_ = false; }
+  void remind_finder();
+
   [[nodiscard]] bool has_waiting_calls() const { return waiting_calls_ != 0; }
   [[nodiscard]] bool is_unused() const { return routes_.empty() && waiting_calls_ == 0; }
 
@@ -125,6 +130,8 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   Waiters room_waiters_;
   std::optional<Error> refusal_;
   bool advance_posted_ = false;
+  bool is_known_to_finder_ = true;
+  bool is_reminding_finder_ = false;
 };
 
 }  // namespace xipc

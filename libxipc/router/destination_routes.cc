@@ -38,6 +38,14 @@ std::string request_xrl(const Xrl& resolution) {
   return fmt::format("{}:///{}", resolution.family, resolution.method);
 }
 
+template <typename Callback>
+void ask_to_resolve(FinderLink& finder, std::string_view name, std::string_view method,
+                    Callback take_reply) {
+  const std::string xrl = fmt::format("finder://{}/{}", name, method);
+  finder.call(Resolve::name, Args(pack(Resolve::Args{.xrl = xrl})),
+              typed_completion<Resolve>(std::move(take_reply)));
+}
+
 }  // namespace
 
 std::shared_ptr<Route> Destination::route_for(std::string_view method) {
@@ -60,7 +68,6 @@ std::shared_ptr<Route> Destination::route_for(std::string_view method) {
 }
 
 void Destination::resolve(const std::shared_ptr<Route>& route) {
-  const std::string xrl = fmt::format("finder://{}/{}", name_, route->method);
   auto take_reply = [self = shared_from_this(), route](const Result<Resolve::ReplyView>& reply) {
     if (route->state != Route::State::resolving) return;
     if (auto resolutions = read_resolutions(reply)) {
@@ -70,8 +77,17 @@ void Destination::resolve(const std::shared_ptr<Route>& route) {
     }
     self->advance();
   };
-  owner_.finder().call(Resolve::name, Args(pack(Resolve::Args{.xrl = xrl})),
-                       typed_completion<Resolve>(std::move(take_reply)));
+  ask_to_resolve(owner_.finder(), name_, route->method, std::move(take_reply));
+}
+
+void Destination::remind_finder() {
+  if (is_known_to_finder_ || is_reminding_finder_ || family_ != "finder" || routes_.empty()) return;
+  is_reminding_finder_ = true;
+  ask_to_resolve(owner_.finder(), name_, routes_.begin()->first,
+                 [self = shared_from_this()](const Result<Resolve::ReplyView>& reply) {
+                   self->is_reminding_finder_ = false;
+                   self->is_known_to_finder_ = reply.ok();
+                 });
 }
 
 void Destination::attach(const std::shared_ptr<Route>& route, std::vector<Xrl> resolutions) {

@@ -36,6 +36,14 @@ void Destinations::forget(std::string_view name, std::string_view method) {
   if (const auto* destination = find_in(destinations_, name)) (*destination)->forget(method);
 }
 
+void Destinations::note_finder_loss() {
+  for (const auto& entry : destinations_) entry.second->note_finder_loss();
+}
+
+void Destinations::remind_finder() {
+  for (const auto& entry : destinations_) entry.second->remind_finder();
+}
+
 void Destinations::collect_unused() {
   std::erase_if(destinations_, [](const auto& entry) {
     return entry.second.use_count() == 1 && entry.second->is_unused();

@@ -23,6 +23,10 @@ class Destinations {
   /// With no method, forgets all of the target's.
   void forget(std::string_view name, std::string_view method = {});
 
+  /// See Destination::remind_finder().
+  void note_finder_loss();
+  void remind_finder();
+
   /// Lets go of the destinations and links that nothing uses.
   void collect_unused();
 

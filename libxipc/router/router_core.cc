@@ -138,6 +138,7 @@ void RouterCore::close() {
 
 void RouterCore::tick(Duration elapsed) {
   destinations_.collect_unused();
+  if (finder_session_ != nullptr) destinations_.remind_finder();
   registration_.retry();
   watches_.tick(elapsed);
 }
@@ -152,6 +153,7 @@ void RouterCore::handle_finder_loss(const Error& reason) {
   finder_session_ = nullptr;
   registration_.link_down();
   watches_.link_down();
+  destinations_.note_finder_loss();
   set_finder_state(FinderState::lost, reason);
 }
 

@@ -98,6 +98,22 @@ TEST(AFinderThatReturns, GetsTheRegistrationsAsTheyAreByThen) {
   EXPECT_EQ(call("extra/0.1/removed").error().code, ErrorCode::resolve_failed);
 }
 
+TEST(AFinderThatReturns, WithdrawsResolutionsThatTheLastOneGave) {
+  Scene scene("unix");
+  RouterOptions options = scene.world.options();
+  options.trace_finder = true;
+  Router caller(scene.world.io(), "tracing", options);
+  sample::Client client(caller, "sample");
+  ASSERT_TRUE(scene.ping(client));
+  stop_finder(scene);
+  start_finder(scene);
+  scene.run_until([&] { return scene.world.logged("resolutions:list") == 2; });
+
+  scene.server->router.set_enabled(false);
+  scene.run_until([&] { return scene.world.logged("remove_xrls_for_target_from_cache") != 0; });
+  EXPECT_THAT(scene.ping(client).error().note, HasSubstr("not enabled"));
+}
+
 TEST(AFinderThatReturns, TellsWatchersWhatChangedMeanwhileAndNothingElse) {
   Scene scene("unix");
   std::optional<SampleProcess> dying(std::in_place, scene.world, scene.options());
