@@ -9,7 +9,7 @@ import pytest
 
 from tests import procfs
 from tests.puppet import FAMILIES, Puppet, echoed_on
-from tests.rig import eventually
+from tests.rig import BUILD_DIR, eventually
 
 # Errors take milliseconds. This bound only shows that no keepalive was needed, which takes 20 s.
 PROMPT_SECONDS = 5
@@ -135,6 +135,22 @@ def test_processes_stopped_past_every_timeout_do_not_blame_their_peers(rig):
     assert [child.errors() for child in rig.children] == [""] * len(rig.children)
 
 
+def test_steps_of_the_wall_clock_change_nothing(rig):
+    if BUILD_DIR.name in ("asan", "tsan"):
+        pytest.skip("nothing may be loaded before a sanitizer")
+    rig.env["LD_PRELOAD"] = str(BUILD_DIR / "tests/plugins/jumping_clock.so")
+    assert abs(int(rig.run("/bin/date", "+%s").stdout) - time.time()) > 80_000
+    rig.start_finder()
+    caller, targets = connect_on_every_family(rig)
+    # An idle process wakes only for its tick, at which it judges its peers.
+    awaited = {child.pid: procfs.context_switches(child.pid) + 3 for child in rig.children}
+    eventually(lambda: all(procfs.context_switches(p) >= awaited[p] for p in awaited), "ticks")
+
+    for family, target in targets.items():
+        assert caller.echo(target) == echoed_on(family)
+    assert [child.errors() for child in rig.children] == [""] * len(rig.children)
+
+
 def test_targets_that_stay_stopped_fail_their_calls_and_serve_again_later(rig, finder):
     rig.env["XORP_SENDER_KEEPALIVE_TIME"] = "1"
     caller, targets = connect_on_every_family(rig)
@@ -229,6 +245,29 @@ def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, fa
     assert [deaf.next_ending().code for _ in range(calls)] == [100] * calls
     if not procfs.is_sanitized(target.pid):
         assert procfs.status_number(target.pid, "VmHWM") - before_kib < 32 * 1024
+
+
+@each_family
+def test_deferred_replies_to_a_caller_that_never_reads_stay_under_32_mib(rig, finder, family):
+    def most_bytes_queued():
+        served = other.call("target/xipc_inspect/0.1/get_connection_stats").text
+        return max(map(int, column(served, "queued_bytes")))
+
+    calls, xrl = 100, "target/puppet/0.1/inflate_later?size:u32="
+    deaf, target = start_pair(rig, family)
+    other = Puppet(rig, "other", family).ready()
+    assert deaf.call(xrl + "1").family == FAMILIES[family]
+    before_kib = procfs.status_number(target.pid, "VmRSS")
+
+    with contextlib.ExitStack() as while_deaf:
+        with procfs.stopped(target.pid):
+            send_and_flush(deaf, [xrl + "1000000"] * calls)
+            while_deaf.enter_context(procfs.stopped(deaf.pid))
+        eventually(lambda: most_bytes_queued() > 4 << 20, "the replies to back up")
+        if not procfs.is_sanitized(target.pid):
+            assert procfs.status_number(target.pid, "VmHWM") - before_kib < 32 * 1024
+
+    assert {deaf.next_ending().code for _ in range(calls)} <= {100, 102}
 
 
 def test_a_trickle_of_calls_does_not_keep_the_buffers_of_a_burst(rig, finder):

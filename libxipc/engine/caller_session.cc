@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace xipc {
 
 std::size_t CallerSession::consume(Bytes input) {
@@ -62,11 +64,21 @@ void CallerSession::on_serviced() {
 
 void CallerSession::on_tick(Duration elapsed) {
   const Duration period = limits().keepalive_time;
+  if (quiet_time() == elapsed) probed_ = false;
+  waiting_time_ =
+      pending_.size() == 0 ? Duration{} : std::min(waiting_time_ + elapsed, quiet_time());
+
+  // A target that may only be busy gets twice as long as one that the network cannot reach.
+  if (has_expired(waiting_time_, period) && is_cut_off()) {
+    drop_peer("dead peers", "cannot be reached over the network");
+    return;
+  }
   if (has_expired(quiet_time(), 2 * period)) {
     drop_peer("dead peers", "does not answer keepalives");
     return;
   }
-  if (is_open() && has_expired(quiet_time(), period) && quiet_time() - elapsed < period) {
+  if (is_open() && has_expired(std::max(quiet_time(), 2 * waiting_time_), period) &&
+      !std::exchange(probed_, true)) {
     FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
         queue_output(FrameHeader::size));
   }

@@ -70,6 +70,9 @@ class CallerSession final : public Session {
 
   PendingCalls pending_;
   UniqueFunction<void()> progressed_;
+  /// The part of quiet_time() in which calls have been pending.
+  Duration waiting_time_{};
+  bool probed_ = false;
 };
 
 }  // namespace xipc

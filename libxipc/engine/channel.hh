@@ -96,6 +96,10 @@ class Channel {
   /// not reading.
   virtual bool peer_gone() = 0;
 
+  /// Whether the network is losing what was written, as it does not for a peer that is merely busy.
+  /// Asked only after a long silence.
+  [[nodiscard]] virtual bool is_cut_off() const { return false; }
+
   [[nodiscard]] virtual std::optional<Credentials> credentials() const { return std::nullopt; }
 
   /// The peer's address, for a family that has one worth showing.

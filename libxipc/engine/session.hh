@@ -95,6 +95,9 @@ class Session {
     return output_.extend(size);
   }
 
+  /// Asks for a round that nothing on the channel would bring about.
+  void request_service();
+
   /// Called after each message. If the whole window travelled as one batch, each end would idle
   /// while the other worked.
   void flush_if_worthwhile() {
@@ -107,6 +110,7 @@ class Session {
 
   /// How long nothing has shown that the peer lives.
   [[nodiscard]] Duration quiet_time() const { return quiet_time_; }
+  [[nodiscard]] bool is_cut_off() const { return channel_->is_cut_off(); }
   [[nodiscard]] bool is_write_blocked() const { return write_blocked_; }
   [[nodiscard]] SessionContext& context() const { return *context_; }
   [[nodiscard]] const Limits& limits() const { return context_->limits; }
@@ -115,7 +119,6 @@ class Session {
  private:
   enum class State : std::uint8_t { establishing, open, finishing, lingering, closed };
 
-  void request_service();
   bool establish();
   bool flush();
   bool receive();

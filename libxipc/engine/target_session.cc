@@ -32,7 +32,8 @@ inline bool TargetSession::accepts_input() const {
 
 inline bool TargetSession::has_room_for_call() const {
   return port_->unanswered_calls() < limits().max_queued_calls &&
-         unsent_bytes() + port_->unanswered_bytes() < limits().max_queued_bytes;
+         unsent_bytes() + port_->unanswered_bytes() < limits().max_queued_bytes &&
+         (port_->unanswered_calls() + 1) * expected_reply_size_ <= limits().max_frame_bytes;
 }
 
 std::size_t TargetSession::consume(Bytes input) {
@@ -115,18 +116,15 @@ MethodRecord* TargetSession::look_up(std::string_view xrl) {
 
 void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   const std::size_t frame_size = FrameHeader::size + args_header_size + values.size;
-  if (frame_size > limits().max_frame_bytes) [[unlikely]] {
-    warn_about_peer("large frames", "asked for a reply that is over the frame limit");
-    send_error(seqno, command_failed(fmt::format("the reply has {} bytes, over the limit of {}",
-                                                 frame_size, limits().max_frame_bytes)));
-    return;
+  if (unsent_bytes() + frame_size > limits().max_frame_bytes) [[unlikely]] {
+    if (const auto room = check_room_for_reply(frame_size); !room) {
+      send_error(seqno, room.error());
+      return;
+    }
   }
-  // Not reading holds back only new calls. Deferred ones may still all be answered at once.
-  if (unsent_bytes() > limits().max_frame_bytes + limits().max_queued_bytes &&
-      idle_time_ > limits().tick_period()) [[unlikely]] {
-    warn_about_peer("discarded replies", "is not reading, so its replies are discarded");
-    send_error(seqno, command_failed("the reply was discarded, as the caller is not reading"));
-    return;
+  if (!dispatcher_->is_running(*port_)) {
+    expected_reply_size_ = std::max(expected_reply_size_, frame_size);
+    largest_deferred_reply_this_tick_ = std::max(largest_deferred_reply_this_tick_, frame_size);
   }
   const FrameHeader header{
       .type = FrameType::response,
@@ -137,6 +135,26 @@ void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   if (tap_) [[unlikely]] {
     tap_->on_answer(seqno, {.values = Args(values).view().packed()});
   }
+}
+
+Result<void> TargetSession::check_room_for_reply(std::size_t frame_size) {
+  if (frame_size > limits().max_frame_bytes) {
+    warn_about_peer("large frames", "asked for a reply that is over the frame limit");
+    return command_failed(fmt::format("the reply has {} bytes, over the limit of {}", frame_size,
+                                      limits().max_frame_bytes));
+  }
+  if (would_overflow(frame_size)) {
+    warn_about_peer("discarded replies", "has too much to read, so replies are discarded");
+    return command_failed("the reply was discarded, as those unread are past max_queued_bytes");
+  }
+  return {};
+}
+
+/// The ceiling is a frame and twice `max_queued_bytes`, which only deferred answers can reach.
+bool TargetSession::would_overflow(std::size_t frame_size) const {
+  const std::size_t total = unsent_bytes() + frame_size;
+  return total > limits().max_frame_bytes &&
+         (total - limits().max_frame_bytes) / 2 > limits().max_queued_bytes;
 }
 
 void TargetSession::send_error(std::uint32_t seqno, const Error& error) {
@@ -150,8 +168,10 @@ void TargetSession::send_error(std::uint32_t seqno, const Error& error) {
 }
 
 void TargetSession::queue_error(std::uint32_t seqno, const Error& error) {
+  constexpr std::size_t short_note = 128;
   const std::string_view note =
-      std::string_view(error.note).substr(0, limits().max_frame_bytes / 2);
+      std::string_view(error.note)
+          .substr(0, would_overflow(error.note.size()) ? short_note : limits().max_frame_bytes / 2);
   // XORP's callers wait for ever on a reply with no argument list, so even a failure has one.
   const FrameHeader header{.type = FrameType::response,
                            .seqno = seqno,
@@ -176,6 +196,13 @@ void TargetSession::on_tick(Duration elapsed) {
       std::exchange(bytes_out_at_last_tick_, counters().bytes_out) != counters().bytes_out;
   idle_time_ = wrote ? Duration{} : std::min(idle_time_ + elapsed, quiet_time() - elapsed);
 
+  // The calls that are held may be waiting for one that we have not read, so a guess must not last.
+  const std::size_t largest_recent_reply = std::exchange(largest_deferred_reply_this_tick_, 0);
+  if (call_must_wait_ && largest_recent_reply < expected_reply_size_) {
+    expected_reply_size_ = largest_recent_reply;
+    request_service();
+  }
+
   // A short pause is how any burst is paced, so only one that lasts is worth a line.
   const Duration lasting = 2 * limits().tick_period();
   if (is_open() && !accepts_input() && quiet_time() >= lasting &&
@@ -190,7 +217,8 @@ void TargetSession::on_tick(Duration elapsed) {
     drop_peer("silent callers", "connected and sent nothing");
   } else if (has_expired(idle_time_, limits().idle_timeout)) {
     drop_peer("dead peers", is_write_blocked() ? "does not read its replies" : "has gone quiet");
-  } else if ((is_open() ? !accepts_input() : owes_replies()) && unsent_bytes() == 0) {
+  } else if ((is_open() ? !accepts_input() : owes_replies()) && unsent_bytes() == 0 &&
+             largest_recent_reply == 0) {
     // While our handlers hold us up we cannot see the caller's keepalives, so we answer unasked.
     // Over TCP, only a write can tell a caller that has died from one that has half-closed.
     FrameHeader{.type = FrameType::keepalive_answer}.store(queue_output(FrameHeader::size));

@@ -51,6 +51,8 @@ class TargetSession final : public Session, private ReplySink {
   MethodRecord* look_up(std::string_view xrl);
   void refuse_call(std::uint32_t seqno, std::string_view xrl);
   void refuse_large_frame(const FrameHeader& header);
+  [[nodiscard]] Result<void> check_room_for_reply(std::size_t frame_size);
+  [[nodiscard]] bool would_overflow(std::size_t frame_size) const;
   void queue_error(std::uint32_t seqno, const Error& error);
 
   std::shared_ptr<Dispatcher> dispatcher_;
@@ -62,6 +64,11 @@ class TargetSession final : public Session, private ReplySink {
   MethodRecord* last_method_ = nullptr;
   /// Keys that worked here stay good for this connection, however often the finder restarts.
   StringMap<MethodRecord*> proven_keys_;
+
+  /// Not reading holds back only new calls, while those deferred may all be answered at once. So
+  /// each unanswered call is taken to need room for a reply as large as the largest deferred one.
+  std::size_t expected_reply_size_ = 0;
+  std::size_t largest_deferred_reply_this_tick_ = 0;
 
   bool call_must_wait_ = false;
   bool winding_down_ = false;

@@ -44,6 +44,14 @@ class OutgoingTcpChannel final : public SocketChannel {
     }
     return connected;
   }
+
+  /// A live host acknowledges at once, also the probes of a window that its process keeps shut.
+  [[nodiscard]] bool is_cut_off() const override {
+    tcp_info info{};
+    socklen_t size = sizeof(info);
+    return ::getsockopt(descriptor(), IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           (info.tcpi_retransmits > 0 || info.tcpi_probes > 1);
+  }
 };
 
 class TcpListener final : public Listener {

@@ -109,15 +109,39 @@ TEST_F(Caller, PassesOnOnlyTheStartOfALongRefusal) {
   EXPECT_LT(results.at(0).error().note.size(), 1000);
 }
 
-TEST_F(Caller, ProbesAQuietTargetOnceAndGivesUpAfterAsLongAgain) {
+TEST_F(Caller, ProbesAnIdleTargetAfterEachKeepaliveTime) {
+  caller();
+  for (int probes = 0; probes < 3; ++probes) {
+    pass(9s);
+    EXPECT_TRUE(sent().empty());
+    pass(1s);
+    EXPECT_EQ(sent().at(0).type, FrameType::keepalive);
+    receive(header_bytes({.type = FrameType::keepalive_answer}));
+  }
+}
+
+TEST_F(Caller, GivesUpOnATargetThatIsCutOffWhenACallHasWaitedTheKeepaliveTime) {
+  caller();
+  wire.cut_off = true;
+  pass(7s);
+  call(echo_xrl);
+  pass(9s);
+  EXPECT_TRUE(results.empty());
+  pass(1s);
+  expect_one_failure(ErrorCode::transport_failed, "cannot be reached");
+}
+
+TEST_F(Caller, ProbesOnceWhileACallWaitsAndGivesUpAfterTwiceTheKeepaliveTime) {
   call(echo_xrl);
   sent();
-  pass(9s);
+  pass(4s);
   EXPECT_TRUE(sent().empty());
-  pass(10s);
+  pass(1s);
   const auto probes = sent();
   ASSERT_EQ(probes.size(), 1);
   EXPECT_EQ(probes[0].type, FrameType::keepalive);
+  pass(14s);
+  EXPECT_TRUE(sent().empty());
   EXPECT_TRUE(results.empty());
   pass(1s);
   expect_one_failure(ErrorCode::transport_failed, "keepalives");

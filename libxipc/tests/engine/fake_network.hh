@@ -38,6 +38,7 @@ struct Connection {
   Stream to_caller;
   bool established = true;
   bool gone = false;
+  bool cut_off = false;
 
   /// What is in flight is lost.
   void cut(int error) {
@@ -75,6 +76,7 @@ class FakeChannel final : public Channel {
   void shutdown_write() override { out_.ended = true; }
   SleepPlan prepare_to_sleep(Interest /*interest*/) override { return {}; }
   bool peer_gone() override { return connection_.gone; }
+  [[nodiscard]] bool is_cut_off() const override { return connection_.cut_off; }
 
  private:
   Connection& connection_;

@@ -186,14 +186,52 @@ TEST_F(Target, DiscardsDeferredRepliesThatPileUpUnread) {
   limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
   wire.to_caller.may_write = 0;
   exchange(burst(hold_xrl, 100));
-  pass(3s);
   for (HeldCall& call : held) call.responder.reply(numbered(0, 9000).view());
   EXPECT_LT(target().unsent_bytes(), 40'000);
   EXPECT_EQ(logged("discarded"), 1);
   wire.to_caller.may_write = unlimited;
   const auto frames = exchange();
   ASSERT_EQ(frames.size(), 100);
-  EXPECT_THAT(frames.back().note, HasSubstr("not reading"));
+  EXPECT_THAT(frames.back().note, HasSubstr("max_queued_bytes"));
+}
+
+TEST_F(Target, ShortensDeferredErrorsThatPileUpUnread) {
+  limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
+  wire.to_caller.may_write = 0;
+  exchange(burst(hold_xrl, 100));
+  for (HeldCall& call : held) call.responder.fail(command_failed(std::string(4000, '!')));
+  EXPECT_LT(target().unsent_bytes(), 50'000);
+  wire.to_caller.may_write = unlimited;
+  EXPECT_EQ(exchange().size(), 100);
+}
+
+TEST_F(Target, TakesNoMoreDeferredCallsThanItHasRoomToAnswer) {
+  limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
+  std::size_t answered = 0;
+  for (const std::uint32_t calls : {1, 100}) {
+    for (exchange(burst(hold_xrl, calls)); !held.empty();) {
+      EXPECT_LE(held.size(), 3);
+      for (HeldCall& call : std::exchange(held, {})) call.responder.reply(numbered(0, 3000).view());
+      pass(1s);
+      for (const Frame& frame : exchange()) {
+        EXPECT_EQ(std::pair(frame.type, frame.code),
+                  std::pair(FrameType::response, ErrorCode::okay));
+        ++answered;
+      }
+    }
+  }
+  EXPECT_EQ(answered, 101);
+}
+
+TEST_F(Target, TakesCallsAgainWhenTheLargeRepliesThatItExpectedDoNotCome) {
+  limits.max_frame_bytes = 10'000;
+  exchange(burst(hold_xrl, 1, 9000));
+  release();
+  exchange(burst(hold_xrl, 100));
+  EXPECT_EQ(held.size(), 1);
+  pass(2s);
+  EXPECT_EQ(held.size(), 100);
+  EXPECT_TRUE(exchange().empty());
 }
 
 TEST_F(Target, WritesAllThatItOwesAfterAHalfClose) {

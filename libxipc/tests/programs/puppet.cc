@@ -5,7 +5,8 @@
 //   holding                          a call to hold has arrived
 //   ended CODE FAMILY TEXT           FAMILY is - with no connection; TEXT is the values or the note
 //
-// It serves puppet/0.1/{echo,hold,inflate,get_pid}, and exits at the end of its input.
+// It serves puppet/0.1/{echo,hold,inflate,inflate_later,get_pid}, and exits at the end of its
+// input.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <cstdio>
 #include <iostream>
 
@@ -44,6 +46,12 @@ class Puppet {
     });
     offer("inflate", [](ArgsView args, RawResponder responder) {
       responder.reply(Args().add("text", std::string(*args.get<std::uint32_t>("size"), 'a')));
+    });
+    offer("inflate_later", [this](ArgsView args, RawResponder responder) {
+      boost::asio::post(router_.context(), [size = *args.get<std::uint32_t>("size"),
+                                            responder = std::move(responder)]() mutable {
+        responder.reply(Args().add("text", std::string(size, 'a')));
+      });
     });
     offer("get_pid", [](ArgsView /*args*/, RawResponder responder) {
       responder.reply(Args().add("pid", std::int32_t{::getpid()}));
