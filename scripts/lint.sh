@@ -37,8 +37,6 @@ while IFS= read -r -d '' file; do
   file=${file#./}
   case $file in
     *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
-    # These need headers that only the optional peers' compilers make.
-    bench/peers/*.cc) ;;
     # A header is checked through the files that include it.
     *.cc | *.c) units+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
@@ -62,7 +60,12 @@ lint() {
 }
 
 clang_tidy() {
-  scons -s headers compile_commands || return
+  local needed=(headers compile_commands)
+  if [[ $* == *bench/peers/* ]]; then
+    scripts/install_deps.sh peers || return
+    needed+=(peer_headers)
+  fi
+  scons -s "${needed[@]}" || return
   # Each report is held back until it is whole, so that parallel ones do not interleave.
   # shellcheck disable=SC2016
   printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c \
