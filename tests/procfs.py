@@ -63,11 +63,15 @@ def is_sanitized(pid):
     return re.search(rb"__[at]san_init", Path(f"/proc/{pid}/exe").read_bytes()) is not None
 
 
+def wait_until_stopped(*pids):
+    eventually(lambda: all(_stat(pid)[0] == "T" for pid in pids), "the processes to stop")
+
+
 @contextlib.contextmanager
 def stopped(*pids):
     for pid in pids:
         os.kill(pid, signal.SIGSTOP)
-    eventually(lambda: all(_stat(pid)[0] == "T" for pid in pids), "the processes to stop")
+    wait_until_stopped(*pids)
     yield
     for pid in pids:
         os.kill(pid, signal.SIGCONT)

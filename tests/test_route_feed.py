@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from tests import procfs
 from tests.feeding import many_routes, start_feed, wait_until_fed
 from tests.rig import eventually, program_path
 
@@ -31,17 +32,22 @@ def routes_in(rib):
     return "".join(line.split(" ", 2)[2] for line in lines if line.startswith("add "))
 
 
+def control(rig, target, method):
+    return rig.run("call_xrl", "-w30", f"{target}/common/0.1/{method}")
+
+
 def status_of(rig, target):
-    return rig.run("call_xrl", f"{target}/common/0.1/get_status").stdout
+    return control(rig, target, "get_status").stdout
 
 
-def pause_midway(rig, rib):
-    """Returns a feeder that has sent some of its routes, and cannot finish."""
+def pause_midway(rig):
+    """Returns a RIB that has stopped after some routes, and the feeder that cannot finish."""
+    rib = rig.start("small_rib", "stalling")
     feed = start_feed(rig, many_routes(10 * MANY))
     eventually(lambda: "add " in rib.output(), "the first route", seconds=60)
-    rib.send_signal(signal.SIGSTOP)
+    procfs.wait_until_stopped(rib.pid)
     assert feed.output() == ""
-    return feed
+    return rib, feed
 
 
 def test_every_route_arrives_in_order(rig, rib):
@@ -58,7 +64,7 @@ def test_it_withdraws_the_routes_when_asked_to_end(rig, rib, way):
     feed = start_feed(rig, ROUTES)
     wait_until_fed(feed)
     if way == "shutdown":
-        assert rig.run("call_xrl", "route_feed/common/0.1/shutdown").returncode == 0
+        assert control(rig, "route_feed", "shutdown").returncode == 0
     else:
         feed.send_signal(signal.Signals[way])
     assert feed.wait(20) == 0, feed.errors()
@@ -74,8 +80,8 @@ def test_the_rib_can_tell_when_it_is_killed(rig, rib):
     eventually(lambda: rib.output().count("death route_feed 1\n") == 2, "both tables to empty")
 
 
-def test_ending_midway_leaves_no_route_behind(rig, rib):
-    feed = pause_midway(rig, rib)
+def test_ending_midway_leaves_no_route_behind(rig, finder):
+    rib, feed = pause_midway(rig)
     feed.terminate()
     eventually(lambda: status_of(rig, "route_feed").startswith("status:u32=4&"), "it to leave")
     rib.send_signal(signal.SIGCONT)
@@ -87,9 +93,9 @@ def test_ending_midway_leaves_no_route_behind(rig, rib):
 def test_a_hung_rib_does_not_keep_it_from_ending(rig, rib):
     feed = start_feed(rig, ROUTES)
     wait_until_fed(feed)
-    rib.send_signal(signal.SIGSTOP)
-    feed.terminate()
-    assert feed.wait(20) == 0
+    with procfs.stopped(rib.pid):
+        feed.terminate()
+        assert feed.wait(20) == 0
     assert "could not withdraw the routes: rib/0.1/delete_igp_table4: 211" in feed.errors()
 
 
@@ -102,7 +108,7 @@ def test_it_waits_for_the_finder_the_rib_and_its_readiness(rig):
     rib = rig.start("small_rib", "starting")
     eventually(lambda: "the RIB to be ready" in feed.errors(), "a note on its status")
     assert rib.output() == ""
-    rig.run("call_xrl", "rib/common/0.1/startup")
+    control(rig, "rib", "startup")
     assert wait_until_fed(feed) == (2, 0, 201)
 
 
@@ -129,8 +135,8 @@ def test_each_new_rib_gets_the_routes(rig, rib):
         rib = rig.start("small_rib")
 
 
-def test_a_rib_that_dies_midway_costs_no_route(rig, rib):
-    feed = pause_midway(rig, rib)
+def test_a_rib_that_dies_midway_costs_no_route(rig, finder):
+    rib, feed = pause_midway(rig)
     rib.kill()
     rib = rig.start("small_rib")
     assert wait_until_fed(feed) == (10 * MANY, 0, 201)

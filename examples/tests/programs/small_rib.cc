@@ -1,9 +1,11 @@
 // A RIB for route_feed's tests. It prints what happens to it, and is as strict as XORP's: what
 // would abort that one ends this one. 192.0.2.0/24 and 2001:db8::/64 are its connected subnets.
 //
-// With the argument "starting", it is not ready until common/0.1/startup is called.
+// With the argument "starting", it is not ready until common/0.1/startup is called. With
+// "stalling", it stops itself with SIGSTOP at its thousandth IPv4 route.
 
 #include <boost/asio/io_context.hpp>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -79,8 +81,9 @@ class Tables {
 
 class SmallRib : public rib::Target {
  public:
-  explicit SmallRib(xipc::Router& router)
+  SmallRib(xipc::Router& router, bool stalls)
       : Target(router),
+        stalls_(stalls),
         deaths_(router.watch_class("*", [this](const auto& event) { take_event(event); })) {}
 
   xipc::Result<rib::GetProtocolAdminDistancesReply> get_protocol_admin_distances(
@@ -104,7 +107,12 @@ class SmallRib : public rib::Target {
 
   Done add_igp_table4(const rib::AddIgpTable4Args& args) override { return open(ipv4_, args); }
   Done add_igp_table6(const rib::AddIgpTable6Args& args) override { return open(ipv6_, args); }
-  Done add_route4(const rib::AddRoute4Args& args) override { return ipv4_.add(args); }
+
+  Done add_route4(const rib::AddRoute4Args& args) override {
+    constexpr std::size_t stalling_route = 1000;
+    if (stalls_ && ++routes_offered_ == stalling_route) std::ignore = std::raise(SIGSTOP);
+    return ipv4_.add(args);
+  }
   Done add_route6(const rib::AddRoute6Args& args) override { return ipv6_.add(args); }
 
   Done delete_igp_table4(const rib::DeleteIgpTable4Args& args) override {
@@ -127,6 +135,8 @@ class SmallRib : public rib::Target {
     std::ignore = ipv6_.clear(event.instance_name, "death");
   }
 
+  bool stalls_;
+  std::size_t routes_offered_ = 0;
   xipc::Subscription deaths_;
   std::map<std::string, std::uint32_t, std::less<>> distances_{
       {"connected", 0}, {"static", 1}, {"ospf", 110}, {"rip", 120}};
@@ -139,10 +149,9 @@ class SmallRib : public rib::Target {
 int main(int argc, char** argv) {
   boost::asio::io_context io(1);
   xipc::Router router(io, "rib");
-  SmallRib rib(router);
-  if (argc > 1 && std::string_view(argv[1]) == "starting") {
-    router.set_status(xipc::ProcessStatus::starting);
-  }
+  const std::string_view manner = argc > 1 ? argv[1] : "";
+  SmallRib rib(router, manner == "stalling");
+  if (manner == "starting") router.set_status(xipc::ProcessStatus::starting);
   router.on_startup([&router] { router.set_status(xipc::ProcessStatus::ready); }).detach();
   io.run();
 }
