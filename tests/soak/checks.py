@@ -5,7 +5,7 @@ from functools import partial
 
 from tests.soak.cast import Cast
 from tests.soak.plan import CALLERS, FAMILIES, TARGETS, Role
-from tests.soak.process import SUCCESS, Process, SoakError, Usage
+from tests.soak.process import METHODS, SUCCESS, Process, SoakError, Usage
 
 # Room for the allocator's own drift. In ten minutes, a leak of 8 bytes a call is past it.
 MEMORY_ALLOWANCE_KIB = 1024
@@ -25,6 +25,9 @@ def wait_for_recovery(cast: Cast) -> None:
                 now, then = caller.streams[target.name], before[caller].get(target.name)
                 if now.outcomes[SUCCESS] <= (then.outcomes[SUCCESS] if then else 0):
                     return f"{caller} does not reach {target.name}: {now}"
+                # Until a method has been resolved, a finder's death rightly fails calls to it.
+                if now.methods_answered < METHODS:
+                    return f"{caller} has yet to use every method of {target.name}: {now}"
                 if now.family != FAMILIES[target.family]:
                     return f"{caller} reaches {target.name} on '{now.family}'"
         return ""

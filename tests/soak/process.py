@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.soak.plan import Role
 
 SUCCESS = 100
+METHODS = 2
 
 
 class SoakError(Exception):
@@ -23,6 +24,7 @@ class Stream:
     family: str
     sent: int
     outcomes: Counter[int]
+    methods_answered: int = 0
 
     @property
     def errors(self) -> int:
@@ -76,6 +78,7 @@ class Process:
                 stream["family"],
                 stream["sent"],
                 Counter({int(code): count for code, count in stream["outcomes"].items()}),
+                stream["methods"],
             )
             for stream in totals["streams"]
         }

@@ -11,6 +11,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <typeindex>
 
 #include "libxipc/io/timer.hh"
 #include "libxipc/tests/programs/soak.hh"
@@ -79,8 +80,10 @@ class Stream {
     for (const auto& [code, count] : outcomes_) {
       outcomes += fmt::format(R"({}"{}": {})", outcomes.empty() ? "" : ", ", code, count);
     }
-    return fmt::format(R"({{"target": "{}", "family": "{}", "sent": {}, "outcomes": {{{}}}}})",
-                       client_.target_name(), client_.family(), next_number() - 1, outcomes);
+    return fmt::format(
+        R"({{"target": "{}", "family": "{}", "sent": {}, "outcomes": {{{}}}, "methods": {}}})",
+        client_.target_name(), client_.family(), next_number() - 1, outcomes,
+        answered_methods_.size());
   }
 
  private:
@@ -132,6 +135,7 @@ class Stream {
   void check_reply(std::uint32_t number, const Reply& reply) {
     Call& call = calls_[number - first_number_];
     call.arrival = {reply.target_pid, reply.arrival};
+    answered_methods_.insert(typeid(Reply));
     if (reply.stream != id_ || reply.number != number) {
       report_violation("lost", id_, number, fmt::format("got the reply to call {}", reply.number));
     } else if (text_of(reply.payload) != text_of(call.payload)) {
@@ -169,6 +173,7 @@ class Stream {
   Arrival last_arrival_;
   std::uint64_t beat_ = 0;
   std::map<unsigned, std::uint64_t> outcomes_;
+  std::set<std::type_index> answered_methods_;
 };
 
 class Caller {
