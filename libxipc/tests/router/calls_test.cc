@@ -141,11 +141,16 @@ TEST_F(Calls, FailIfTheReplyHasTheWrongShape) {
 }
 
 TEST_F(Calls, EndWith211AtTheirDeadlineAndIgnoreTheLateReply) {
-  ASSERT_TRUE(world.await([&](auto done) { client.ping(done); }));
+  // Once its method is resolved a call is sent at once, and so arrives however soon it times out.
+  ASSERT_TRUE(world.await<sample::HoldReply>([&](auto done) {
+    client.hold({0}, done);
+    ASSERT_TRUE(world.run_until([&] { return !server.target.held.empty(); }));
+    server.target.release(1);
+  }));
   std::vector<ErrorCode> endings;
   client.hold(
       {1}, [&](const Result<sample::HoldReply>& reply) { endings.push_back(reply.error().code); },
-      {.timeout = 500ms});
+      {.timeout = 10ms});
   ASSERT_TRUE(world.run_until([&] { return !endings.empty() && !server.target.held.empty(); }));
   server.target.release(1);
   EXPECT_TRUE(world.await([&](auto done) { client.ping(done); }));
