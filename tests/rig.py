@@ -26,6 +26,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def _reserve_port():
+    """While this socket is open, the kernel hands its port to nobody. A finder may still ask."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
 def program_path(program):
     """A path stays as it is. A name is one of the build's programs or test helpers."""
     if os.sep in str(program):
@@ -59,7 +67,8 @@ class Rig:
         self.dir = Path(self._temporary.name)
         self.runtime_dir = self.dir / "run"
         self.runtime_dir.mkdir()
-        self.port = free_port()
+        self._port_holder = _reserve_port()
+        self.port = self._port_holder.getsockname()[1]
         self.children = []
         ours = ("XORP_", "XIPC_", "XRLTRACE", "FINDERTRACE")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
@@ -73,6 +82,7 @@ class Rig:
             child.kill()
             child.wait()
         errors = [child.errors() for child in self.children]
+        self._port_holder.close()
         self._temporary.cleanup()
         for text in errors:
             assert not any(report in text for report in SANITIZER_REPORTS), text

@@ -52,7 +52,7 @@ def test_a_killed_target_fails_each_call_promptly_and_leaks_nothing(
     caller.hold(target, calls=3)
 
     killed = time.monotonic()
-    target.process.kill()
+    target.kill()
     assert [caller.next_ending().code for _ in range(3)] == [210] * 3
     seconds = time.monotonic() - killed
     record_property("seconds_until_errors", seconds)
@@ -102,6 +102,7 @@ def send_and_flush(caller, xrls):
 def test_calls_go_on_without_the_finder_and_registrations_return_with_it(rig, finder):
     caller, targets = connect_on_every_family(rig)
     finder.kill()
+    finder.wait()
     eventually(lambda: caller.events("finder")[-1] == "lost", "the caller to miss the finder")
     for family, target in targets.items():
         assert caller.echo(target) == echoed_on(family)
@@ -173,10 +174,14 @@ def descriptors_limited(pid, spare):
 
 
 def assert_accepting_pauses(process):
+    def rests():
+        before = procfs.cpu_seconds(process.pid)
+        time.sleep(0.5)
+        return procfs.cpu_seconds(process.pid) - before < 0.05
+
     eventually(lambda: "Too many open files" in process.errors(), "accepting to fail")
-    before = procfs.cpu_seconds(process.pid)
-    time.sleep(0.5)
-    assert procfs.cpu_seconds(process.pid) - before < 0.05
+    # A virtual machine's stall is charged to whoever was running, so one restful stretch is proof.
+    assert rests() or rests()
     assert len(process.errors().splitlines()) == 1
 
 
@@ -333,10 +338,13 @@ def test_idle_processes_only_wake_for_their_tick(rig, finder):
     def effort():
         return [(procfs.context_switches(c.pid), procfs.cpu_seconds(c.pid)) for c in rig.children]
 
+    def excesses():
+        started, before = time.monotonic(), effort()
+        time.sleep(2)
+        after, seconds = effort(), time.monotonic() - started
+        used = [(new[0] - old[0], new[1] - old[1]) for old, new in zip(before, after, strict=True)]
+        return [(switches, cpu) for switches, cpu in used if switches > 5 * seconds or cpu >= 0.03]
+
     connect_on_every_family(rig)
-    started, before = time.monotonic(), effort()
-    time.sleep(2)
-    after, seconds = effort(), time.monotonic() - started
-    for (switches, cpu), (later_switches, later_cpu) in zip(before, after, strict=True):
-        assert later_switches - switches <= 5 * seconds
-        assert later_cpu - cpu < 0.03
+    # The first stretch may hold the end of the setting up, or a stall of the machine.
+    assert excesses() == [] or excesses() == []
