@@ -7,6 +7,7 @@
 
 #include "libxipc/transports/ip_endpoint.hh"
 #include "libxipc/version.hh"
+#include "libxipc/wire/number.hh"
 
 namespace xipc::finder {
 namespace {
@@ -46,7 +47,13 @@ CommandLine read_command_line(int argc, char** argv) {
   CLI::App app("The name service of an XRL router. It runs until SIGTERM or SIGINT.",
                "xorp_finder");
   app.set_version_flag("--version", XIPC_VERSION);
-  app.add_option("-p,--port", port, "TCP port (default 19999)")->check(CLI::Range(1, 65535));
+  app.add_option("-p,--port", "TCP port (default 19999)")
+      ->type_name("PORT")
+      ->each([&port](const std::string& text) {
+        // CLI11 by itself would read a leading zero as octal.
+        port = parse_integer<std::uint16_t>(text).value_or(0);
+        if (port == 0) throw CLI::ValidationError(excerpt(text) + " is not from 1 to 65535");
+      });
   app.add_option("-F,--finder", main_address,
                  "Listen here in place of 127.0.0.1: host[:port], or unix:PATH to open no port");
   app.add_option("-i,--interface", extra_addresses, "Listen on this address or unix:PATH too");

@@ -1,5 +1,6 @@
 #include "libxipc/transports/ip_endpoint.hh"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -85,6 +86,11 @@ std::string IpEndpoint::to_string() const {
 bool IpEndpoint::is_loopback() const { return host.starts_with("127.") || host == "::1"; }
 
 Result<std::string> look_up_host(const std::string& name) {
+  // The resolver would take 19999 for 0.0.78.31, and 010.0.0.1 for 8.0.0.1.
+  if (in_addr legacy{}; ::inet_aton(name.c_str(), &legacy) != 0 && !Ipv4::parse(name)) {
+    return transport_failed(excerpt(name) +
+                            " is not an address: write four decimal numbers with no leading zeros");
+  }
   const auto address = first_address({.host = name}, 0);
   if (!address) return address.error();
   return IpEndpoint::of(*address).host;
