@@ -2,6 +2,8 @@
 
 import os
 import re
+import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -92,6 +94,21 @@ def test_no_finder_is_1(rig):
     assert f"no finder at 127.0.0.1:{rig.port}" in done.stderr
 
 
+def test_a_finder_that_refuses_is_2(rig):
+    with socket.create_server(("127.0.0.1", 0)) as finder:
+        finder.settimeout(60)
+        caller = rig.start("call_xrl", "-F", f":{finder.getsockname()[1]}", PING)
+        link, _ = finder.accept()
+        link.settimeout(60)
+        with link, link.makefile("rb") as requests:
+            request = requests.read(*struct.unpack(">I", requests.read(4)))
+            number = re.search(rb"SeqNo (\d+)", request)[1]
+            reply = b"Finder 0.2\nMsgType r\nSeqNo %s\nMsgData 102 / closed\n" % number
+            link.sendall(struct.pack(">I", len(reply)) + reply)
+            assert caller.wait(60) == 2
+    assert (caller.output(), caller.errors()) == ("", "call_xrl: closed\n")
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
@@ -103,6 +120,11 @@ def test_no_finder_is_1(rig):
         (["-r", "-1", PING], "--retries"),
         (["--window", "0", PING], "--window"),
         (["-F", "127.0.0.1:99999", PING], "99999"),
+        (["--window", "0x10", PING], "not a whole number from 1 to 10000"),
+        (["--window", "010001", PING], "not a whole number from 1 to 10000"),
+        ([f"{PING}?name:txt"], "name:txt has no value"),
+        ([f"{PING}?tags:list=:u32=1,:u32"], "tags:list has a member with no value"),
+        ([DATA / "comments.xrls"], "to read that file, add -f"),
         (["-f", "missing.xrls"], "missing.xrls: No such file"),
         (["-f", "."], "folder"),
     ],
@@ -117,6 +139,19 @@ def test_the_finder_flag_wins_over_the_environment(rig, echo):
     elsewhere = {"XORP_FINDER_SERVER_PORT": str(free_port())}
     done = call(rig, "-F", f"127.0.0.1:{rig.port}", f"{PING}?n:u32=0", env=elsewhere)
     assert (done.returncode, done.stdout) == (0, "n:u32=0\n")
+
+
+@pytest.mark.parametrize("host", ["2130706433", "127.1", "0177.0.0.1", "0x7f.0.0.1"])
+def test_an_address_is_never_read_in_a_legacy_form(rig, echo, host):
+    """The resolver takes each of these for 127.0.0.1."""
+    done = call(rig, "-F", host, PING)
+    assert (done.returncode, received(echo)) == (255, [])
+    assert f'"{host}" is not an address' in done.stderr
+
+
+def test_a_port_with_a_leading_zero_is_decimal(rig):
+    rig.start_finder("-p", f"0{rig.port}")
+    assert call(rig, "finder/common/0.1/get_target_name").stdout == "name:txt=finder\n"
 
 
 def test_no_answer_is_255(rig, echo):
@@ -149,6 +184,12 @@ def test_every_named_file_is_checked_before_the_first_call(rig, echo):
     done = call(rig, "-f", good, bad)
     assert (done.returncode, received(echo)) == (255, [])
     assert "worse:3: port:u32" in done.stderr
+
+
+def test_an_argument_without_a_value_stops_the_whole_file(rig, echo):
+    done = call(rig, "-f", write(rig, "a", f"{PING}?name:txt=", f"{PING}?name:txt"))
+    assert (done.returncode, received(echo)) == (255, [])
+    assert "a:2: name:txt has no value" in done.stderr
 
 
 def test_includes_are_sought_in_the_working_folder_and_then_beside_the_file(rig, echo):

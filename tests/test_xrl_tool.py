@@ -248,7 +248,7 @@ def complete(rig, line):
     script = 'source "$0"; _xrl xrl "$1"; for w in "${COMPREPLY[@]}"; do echo "$w"; done'
     line = f"{program_path('xrl')} {line}"
     done = subprocess.run(
-        ["bash", "-c", script, SOURCE_DIR / "tools/xrl/xrl.bash", re.split("[ =:]", line)[-1]],
+        ["bash", "-c", script, SOURCE_DIR / "tools/xrl/xrl.bash", re.split("[ =:']", line)[-1]],
         env=rig.env | {"COMP_LINE": line, "COMP_POINT": str(len(line))},
         cwd=rig.dir,
         capture_output=True,
@@ -271,6 +271,10 @@ def test_bash_completes_commands_targets_methods_and_arguments(rig, echo):
         "call echo demo/set name=x ": ["metric=", "tags=", "up="],
         "call echo demo/set up=": ["false", "true"],
         "call nobody ": [],
+        'call "ec"h\\o  \'get_v': ["get_version"],
+        "call echo demo/set 'name=a up=' ": ["metric=", "tags=", "up="],
+        "-F :$XORP_FINDER_SERVER_PORT ping e": ["echo"],
+        '-F ":${XORP_FINDER_SERVER_PORT}" ping e': ["echo"],
     }
     assert {line: complete(rig, line) for line in expected} == expected
 
@@ -278,4 +282,9 @@ def test_bash_completes_commands_targets_methods_and_arguments(rig, echo):
 def test_bash_is_never_offered_shell_syntax(rig, echo):
     start_target(rig, "e$(>made)")
     assert complete(rig, "ping e") == ["echo"]
+    assert complete(rig, 'call "$(>made)" `>made` ${a[$(>made)]} ') == []
     assert not (rig.dir / "made").exists()
+
+
+def test_a_count_with_a_leading_zero_is_decimal(rig, echo):
+    assert xrl_json(rig, "ping", "echo", "-c", "010")["calls"] == 10

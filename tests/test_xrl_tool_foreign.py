@@ -1,11 +1,14 @@
 """xrl against targets that, like XORP's, cannot describe themselves."""
 
 import asyncio
+import shutil
 import struct
+import subprocess
 import threading
 
 import pytest
 
+from tests.rig import BUILD_DIR
 from tests.tool_support import Registrar, documents, xrl_json
 
 HEADER = struct.Struct(">4sBBIBBIII")
@@ -73,6 +76,31 @@ def test_describe_joins_the_finders_methods_to_the_files_signatures(rig, daemon)
     assert not daemon.requests
 
 
+def test_signatures_come_from_xorps_installed_folder_by_default(rig, daemon):
+    if not shutil.which("unshare") or BUILD_DIR.is_relative_to("/usr/local"):
+        pytest.skip("/usr/local cannot be replaced here")
+    script = """
+        folder=/usr/local/xorp/share/xorp/xrl/targets
+        mount -t tmpfs xorp /usr/local && mkdir -p $folder && cp "$0" $folder && exec "$@"
+    """
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, rig.dir / "rib.xrls"]
+    probe = subprocess.run([*private, "true"], capture_output=True, text=True, check=False)
+    if probe.returncode != 0:
+        pytest.skip(f"namespaces cannot be made here: {probe.stderr.strip()}")
+
+    assert "add(net:ipv4net" in rig.run("xrl", "describe", "rib", prefix=private).stdout
+    elsewhere = {"XIPC_XRLS_PATH": str(rig.runtime_dir)}
+    assert "add(?)" in rig.run("xrl", "describe", "rib", prefix=private, env=elsewhere).stdout
+
+
+def test_a_path_may_be_a_file_and_one_of_no_use_is_named(rig, daemon):
+    paths = {"XIPC_XRLS_PATH": "absent:run:rib.xrls"}
+    done = rig.run("xrl", "describe", "rib", env=paths, cwd=rig.dir)
+    assert (done.returncode, "add(net:ipv4net" in done.stdout) == (0, True)
+    assert "absent: No such file" in done.stderr
+    assert "run: the folder holds no .xrls file" in done.stderr
+
+
 def test_a_broken_file_is_named_and_the_others_are_used(rig, daemon):
     (rig.dir / "bad.xrls").write_text("finder://rib/rib/0.1/flush\nfinder://rib/a/0.1/b?c:int\n")
     done = rig.run("xrl", "--xrls", rig.dir, "describe", "rib")
@@ -94,6 +122,7 @@ def test_call_takes_its_types_from_a_file(rig, daemon):
         (["flush"], "--xrls"),
         (["add", "net=192.0.2.0/24", "tags=5"], "type of the members of tags"),
         (["add", "net:txt=a", "tags="], "net has the type ipv4net, not txt"),
+        (["add", "net=192.0.2.0/24", "tags=:u32=5,:u32"], "a member with no value"),
         (["get_status", "extra:u32=1"], "no argument extra"),
     ],
 )

@@ -8,6 +8,7 @@
 #include "libxipc/wire/text.hh"
 #include "tools/call_xrl/oddities.hh"
 #include "tools/common/statements.hh"
+#include "tools/common/values.hh"
 
 namespace xipc::tools {
 namespace {
@@ -80,7 +81,9 @@ void CallFileReader::read(const std::string& name, ByteSource source) {
 
 Result<Xrl> parse_call(std::string_view text) {
   auto xrl = Xrl::parse(text);
-  if (xrl && xrl->is_resolved() && lower_case(xrl->family) == "finder") xrl->family = "finder";
+  if (!xrl) return xrl;
+  if (const auto complete = require_values(xrl->args); !complete) return complete.error();
+  if (xrl->is_resolved() && lower_case(xrl->family) == "finder") xrl->family = "finder";
   return xrl;
 }
 

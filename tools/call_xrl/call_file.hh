@@ -51,7 +51,7 @@ class CallFileReader {
   std::vector<std::string> open_files_;
 };
 
-/// As Xrl::parse(), with `finder://` in any letter case.
+/// As Xrl::parse(), with `finder://` in any letter case. Every argument must have a value.
 Result<Xrl> parse_call(std::string_view text);
 
 /// A line that reads back as exactly this call, without a warning.

@@ -7,6 +7,7 @@
 
 #include "libxipc/version.hh"
 #include "libxipc/wire/error.hh"
+#include "tools/common/decimal_option.hh"
 #include "tools/common/durations.hh"
 
 namespace xipc::tools {
@@ -21,7 +22,7 @@ CallXrlOptions read_call_xrl_options(int argc, char** argv) {
   app.add_option("-F,--finder", options.finder, "The finder: host[:port] or unix:PATH");
   app.add_option("-r,--retries", options.pacing.retries,
                  "Retry an unresolved or unanswered call this often, about once a second")
-      ->check(CLI::Range(0, 1'000'000'000).description(""));
+      ->transform(decimal(0, 1'000'000'000));
   app.add_option("-w,--wait", wait,
                  "How long to wait for a reply: seconds, or as in 250ms (default 1; 0 is no limit)")
       ->type_name("TIME");
@@ -32,7 +33,7 @@ CallXrlOptions read_call_xrl_options(int argc, char** argv) {
   app.add_flag("-E,--preprocess", options.only_preprocesses,
                "Check the files and print their calls, without sending any");
   app.add_option("--window", options.pacing.window, "Keep this many calls in flight (default 1)")
-      ->check(CLI::Range(std::size_t{1}, Pacing::widest_window).description(""));
+      ->transform(decimal(1, Pacing::widest_window));
   app.add_flag("--json", options.prints_json, "Print one JSON object for each reply");
   app.add_option("input", options.inputs,
                  "[finder://]target/interface/version/method?name:type=value&...")

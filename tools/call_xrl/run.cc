@@ -1,6 +1,7 @@
 #include "tools/call_xrl/run.hh"
 
 #include <deque>
+#include <filesystem>
 
 #include "tools/call_xrl/pipeline.hh"
 #include "tools/call_xrl/report.hh"
@@ -26,7 +27,12 @@ Batch check_input(const std::string& input, const CallXrlOptions& options, Repor
   std::deque<Call> calls;
   if (!options.reads_files) {
     auto xrl = parse_call(input);
-    if (!xrl) throw InputError(printable(xrl.error().note));
+    if (!xrl) {
+      std::error_code ignored;
+      const bool is_file = std::filesystem::exists(input, ignored);
+      throw InputError(printable(xrl.error().note) +
+                       (is_file ? "; to read that file, add -f" : ""));
+    }
     calls.push_back({std::move(*xrl)});
   } else if (input == "-") {
     return std::nullopt;

@@ -30,7 +30,9 @@ Result<void> Bus::connect() {
   const auto ready = std::make_shared<std::optional<Result<void>>>();
   router_.wait_until_ready([ready](const Result<void>& result) { *ready = result; });
   run_until([&] { return ready->has_value() || is_interrupted(); });
-  return ready->value_or(interrupted());
+  const Result<void> result = ready->value_or(interrupted());
+  // The name of the library's function would mean nothing to a user.
+  return result ? result : Error{result.error().code, result.error().note};
 }
 
 Result<Args> Bus::call(const Xrl& xrl, Duration timeout) {

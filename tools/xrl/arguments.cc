@@ -8,6 +8,7 @@
 #include "libxipc/wire/letter_case.hh"
 #include "libxipc/wire/split.hh"
 #include "libxipc/wire/text.hh"
+#include "tools/common/values.hh"
 #include "tools/xrl/suggestion.hh"
 
 namespace xipc::tools {
@@ -45,6 +46,7 @@ Args read_members(const Parameter& list, std::string_view value) {
   if (has_typed_members(value)) {
     Args parsed;
     or_refuse(add_parsed(parsed, list.name, AtomType::list, value));
+    or_refuse(require_values(parsed));
     members = parsed.get<Args>(list.name).value();
     if (list.member_type != AtomType::none && members.begin()->type != list.member_type) {
       throw SetupError(fmt::format("{} is a {}", list.name, list.type_text()));

@@ -50,18 +50,18 @@ void add_built_in(XrlsFiles& files) {
                  [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
 }
 
-XrlsFiles read_xrls_files(std::vector<std::string> folders) {
-  if (folders.empty()) folders = split(environment_text("XIPC_XRLS_PATH").value_or(""), ':');
+XrlsFiles read_xrls_files(std::vector<std::string> paths) {
+  if (paths.empty()) paths = split(environment_text("XIPC_XRLS_PATH").value_or(""), ':');
   if (std::error_code ignored;
-      folders.empty() && std::filesystem::is_directory(installed_xrls_folder, ignored)) {
-    folders.emplace_back(installed_xrls_folder);
+      paths.empty() && std::filesystem::is_directory(installed_xrls_folder, ignored)) {
+    paths.emplace_back(installed_xrls_folder);
   }
   XrlsFiles files;
   add_built_in<common::GetTargetNameMethod, common::GetVersionMethod, common::GetStatusMethod,
                common::StartupMethod, common::ShutdownMethod>(files);
-  for (const std::string& folder : folders) {
-    for (const std::string& fault : files.add_folder(folder)) {
-      complain("xrl", fault + "; the file is left out");
+  for (const std::string& path : paths) {
+    for (const std::string& fault : files.add_path(path)) {
+      complain("xrl", fault + "; it is left out");
     }
   }
   return files;
@@ -179,7 +179,7 @@ Description Explorer::describe_target(const std::string& name) {
     }
   } else {
     const TargetInfo target = find_target(name);
-    const XrlsFiles files = read_xrls_files(options_.xrls_folders);
+    const XrlsFiles files = read_xrls_files(options_.xrls_paths);
     const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {target.instance});
     for (const std::string& text : registered.value().xrls) {
       const auto xrl = Xrl::parse(text);

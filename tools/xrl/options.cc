@@ -7,6 +7,7 @@
 
 #include "libxipc/version.hh"
 #include "libxipc/wire/error.hh"
+#include "tools/common/decimal_option.hh"
 #include "tools/common/durations.hh"
 #include "tools/xrl/suggestion.hh"
 
@@ -14,7 +15,7 @@ namespace xipc::tools {
 namespace {
 
 constexpr std::size_t default_pings = 1000;
-constexpr int most_repeats = 10'000'000;
+constexpr std::size_t most_repeats = 10'000'000;
 
 /// The times are read once the whole command line has been.
 struct Draft {
@@ -39,7 +40,7 @@ void add_commands(CLI::App& app, Draft& draft) {
   const auto add_names = [&options](CLI::App& command) {
     command.add_option("target", options.words, "Only these classes or instances");
   };
-  const auto count_range = CLI::Range(1, most_repeats).description("");
+  const auto count_range = decimal(1, most_repeats);
 
   CLI::App& list = add_command(app, draft, Command::list, "list",
                                "List the targets, with their class, status and families");
@@ -63,7 +64,7 @@ void add_commands(CLI::App& app, Draft& draft) {
                                "Measure round trips to a target, and show the family used");
   add_target(ping);
   ping.add_option("-c,--count", options.count, "How many calls to time (default 1000)")
-      ->check(count_range);
+      ->transform(count_range);
 
   CLI::App& stats = add_command(app, draft, Command::stats, "stats",
                                 "Show a target's totals by method and by connection");
@@ -75,7 +76,8 @@ void add_commands(CLI::App& app, Draft& draft) {
   add_names(top);
   top.add_option("-d,--interval", draft.interval, "The time between refreshes (default 1s)")
       ->type_name("TIME");
-  top.add_option("-n,--count", options.count, "Stop after this many refreshes")->check(count_range);
+  top.add_option("-n,--count", options.count, "Stop after this many refreshes")
+      ->transform(count_range);
 
   // For xrl.bash.
   add_command(app, draft, Command::complete, "complete", "Complete the last of the words")
@@ -90,7 +92,8 @@ std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
   }
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
-  return excerpt(unknown.front()) + " is not a command" + suggestion(unknown.front(), names);
+  const std::string hint = suggestion(unknown.front(), names);
+  return excerpt(unknown.front()) + " is not a command" + (hint.empty() ? "; try --help" : hint);
 }
 
 }  // namespace
@@ -106,9 +109,9 @@ XrlOptions read_xrl_options(int argc, char** argv) {
   app.add_option("-w,--wait", draft.wait,
                  "How long to wait for a reply: seconds, or as in 250ms (default 5; 0 is no limit)")
       ->type_name("TIME");
-  app.add_option("--xrls", options.xrls_folders,
-                 "A folder of .xrls files, for XORP's daemons (default: XIPC_XRLS_PATH)")
-      ->type_name("FOLDER")
+  app.add_option("--xrls", options.xrls_paths,
+                 "A .xrls file or a folder of them, for XORP's daemons (default: XIPC_XRLS_PATH)")
+      ->type_name("PATH")
       ->allow_extra_args(false);
   app.add_flag("--json", options.prints_json, "Print JSON, one document a line");
   add_commands(app, draft);

@@ -20,7 +20,7 @@ struct XrlOptions {
   std::string finder{};
   Duration wait{};
   bool prints_json = false;
-  std::vector<std::string> xrls_folders{};
+  std::vector<std::string> xrls_paths{};
 
   std::string target{};
   std::string method{};

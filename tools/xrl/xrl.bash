@@ -11,17 +11,44 @@ _xrl_options() {
   esac
 }
 
+# Sets `words` from a line, as the shell would with quotes, ~ and $NAME, but running nothing.
+# Bash's own COMP_WORDS break at the : = and @ that names and arguments hold.
+_xrl_split() {
+  local rest=$1 word='' quote='' length name
+  local variable='^[$]([A-Za-z_][A-Za-z0-9_]*|\{[A-Za-z_][A-Za-z0-9_]*\})'
+  words=()
+  while [[ $rest ]]; do
+    length=1
+    if [[ ! $quote && $rest =~ ^[[:blank:]]+ ]]; then
+      words+=("$word") word='' length=${#BASH_REMATCH[0]}
+    elif [[ ! $quote && $rest == [\"\']* ]]; then
+      quote=${rest:0:1}
+    elif [[ $quote && $rest == "$quote"* ]]; then
+      quote=''
+    elif [[ $quote != "'" && $rest == \\?* ]]; then
+      word+=${rest:1:1} length=2
+    elif [[ $quote != "'" && $rest =~ $variable ]]; then
+      name=${BASH_REMATCH[1]//[\{\}]/} length=${#BASH_REMATCH[0]}
+      word+=${!name-}
+    elif [[ ! $quote$word && $rest == \~/* ]]; then
+      word=$HOME
+    else
+      word+=${rest:0:1}
+    fi
+    rest=${rest:length}
+  done
+  words+=("$word")
+}
+
 _xrl() {
-  # Bash's own words break at the : = and @ that names and arguments hold.
   local line=${COMP_LINE:0:COMP_POINT} words
-  read -ra words <<<"$line"
-  [[ $line == *[[:blank:]] ]] && words+=("")
+  _xrl_split "${line#"${line%%[![:blank:]]*}"}"
   local current=${words[-1]}
 
   local word command='' awaits='' flags=() operands=()
   for word in "${words[@]:1:${#words[@]}-2}"; do
     case $awaits:$word in
-      -F:* | --finder:* | --xrls:*) flags+=("$awaits" "${word/#\~/$HOME}") awaits='' ;;
+      -F:* | --finder:* | --xrls:*) flags+=("$awaits" "$word") awaits='' ;;
       ?*:*) awaits='' ;;
       :-[Fwcdn] | :--finder | :--xrls | :--wait | :--count | :--interval) awaits=$word ;;
       :-F* | :--finder=* | :--xrls=*) flags+=("$word") ;;
@@ -33,7 +60,7 @@ _xrl() {
   # Names from the router are only ever read as lines: compgen -W would expand them.
   local candidates=()
   if [[ $awaits == --xrls ]]; then
-    compopt -o dirnames 2>/dev/null
+    compopt -o default 2>/dev/null
   elif [[ $awaits ]]; then
     :
   elif [[ $current == -* ]]; then
@@ -42,7 +69,7 @@ _xrl() {
     candidates=(list describe call watch ping stats top)
   elif [[ $command == call || $command =~ ^(list|watch|top)$ || ${#operands[@]} == 0 ]]; then
     [[ $command == call ]] || operands=()
-    mapfile -t candidates < <(XORP_FINDER_CONNECT_TIMEOUT_MS=0 "${words[0]/#\~/$HOME}" \
+    mapfile -t candidates < <(XORP_FINDER_CONNECT_TIMEOUT_MS=0 "${words[0]}" \
       "${flags[@]}" --wait 2 complete "${operands[@]}" "$current" 2>/dev/null)
   fi
 

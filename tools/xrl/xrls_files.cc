@@ -33,21 +33,29 @@ void XrlsFiles::add_file(const std::string& name, ByteSource source) {
   entries_.merge(added);
 }
 
-std::vector<std::string> XrlsFiles::add_folder(const std::string& folder) {
+std::vector<std::string> XrlsFiles::add_path(const std::string& path) {
   std::error_code error;
-  const std::filesystem::directory_iterator files(folder, error);
-  if (error)
-    throw SetupError(fmt::format("cannot read the folder {}: {}", folder, error.message()));
+  const std::filesystem::directory_iterator folder(path, error);
+  std::vector<std::string> files;
+  if (error == std::errc::not_a_directory) {
+    files.push_back(path);
+  } else if (error) {
+    return {fmt::format("{}: {}", path, error.message())};
+  }
+  for (const auto& entry : folder) {
+    if (lower_case(entry.path().string()).ends_with(".xrls") && entry.is_regular_file(error)) {
+      files.push_back(entry.path());
+    }
+  }
+  if (files.empty()) return {path + ": the folder holds no .xrls file"};
 
   std::vector<std::string> faults;
-  for (const auto& file : files) {
-    const std::string path = file.path();
-    if (!lower_case(path).ends_with(".xrls") || !file.is_regular_file(error)) continue;
+  for (const std::string& file : files) {
     try {
-      add_file(path, file_source(path));
+      add_file(file, file_source(file));
     } catch (const InputError& fault) {
       const std::string text = fault.what();
-      faults.push_back(text.starts_with(path) ? text : fmt::format("{}: {}", path, text));
+      faults.push_back(text.starts_with(file) ? text : fmt::format("{}: {}", file, text));
     }
   }
   return faults;

@@ -17,9 +17,8 @@ class XrlsFiles {
   /// Throws InputError, having added nothing, if any line is not a method.
   void add_file(const std::string& name, ByteSource source);
 
-  /// Adds each *.xrls, and returns the faults of those that it left out. Throws SetupError if the
-  /// folder cannot be read.
-  std::vector<std::string> add_folder(const std::string& folder);
+  /// Adds a file, or each *.xrls in a folder. Returns what it had to leave out, with the reasons.
+  std::vector<std::string> add_path(const std::string& path);
 
   /// What the files say for this class, or else for the other classes that have the method.
   /// Nothing if they disagree, since a wrong type would kill one of XORP's daemons.

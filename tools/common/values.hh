@@ -1,0 +1,12 @@
+#pragma once
+
+#include "libxipc/wire/args.hh"
+#include "libxipc/wire/result.hh"
+
+namespace xipc::tools {
+
+/// Fails, with the argument's name, if it or a member of it has a type and no value. The wire
+/// allows that, but one of XORP's daemons then acts on the value from the call before.
+Result<void> require_values(const ArgsView& args);
+
+}  // namespace xipc::tools
