@@ -161,7 +161,7 @@ def test_feeders_that_start_together_get_distances_of_their_own(rig, rib):
 
 
 @pytest.mark.parametrize(
-    ("options", "distance"), [(["-p", "rip"], 120), (["-p", "lab", "-d", "7"], 7)]
+    ("options", "distance"), [(["-p", "rip"], 120), (["-p", "lab", "-d", "070"], 70)]
 )
 def test_options_name_the_protocol_and_its_distance(rig, rib, options, distance):
     assert wait_until_fed(start_feed(rig, ROUTES, *options)) == (2, 0, distance)

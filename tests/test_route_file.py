@@ -35,6 +35,12 @@ SAME_ROUTES = {
     "title": table("{},{},{}", "Routes, as of 1.2.2025\n\nprefix,nexthop,metric\n"),
     "columns_reordered": table("{2};{1};{0}", "Cost;Gateway;Destination\n"),
     "more_columns": table('site #1,{},,{},"a, b",{}', "name,prefix,vlan,next hop,note,metric\n"),
+    "inch_marks": table('{},{},19" rack,{}', "prefix,nexthop,note,metric\n"),
+    "stray_quotes": table('{},{},"old,{},"b"', "prefix,nexthop,note,metric,more\n"),
+    "doubled_quotes": table('{},{},"a "","" b",{}', "prefix,nexthop,note,metric\n"),
+    "notes_of_several_lines": table(
+        '{},{},"was\r\n10.9.0.0/16,192.0.2.9,\n\n# x",{}', "prefix,nexthop,note,metric\n"
+    ),
     "index_column": table("0\t{}\t{}\t{}", "\tprefix\tnexthop\tmetric\n"),
     "joined_files": table("\ufeffprefix,nexthop,metric\n{},{},{}"),
 }
@@ -91,6 +97,12 @@ def test_a_bad_line_is_named_and_the_rest_are_kept(check, line, cause):
     assert cause.lower() in message.lower()
 
 
+def test_lines_are_counted_inside_a_quoted_cell(check):
+    result = check('note,prefix,nexthop\n"a\nb",10.1.0.0/16,192.0.2.1\nc,10.2.0.0/16\n')
+    assert result.stdout == "10.1.0.0/16 192.0.2.1 1\n"
+    assert result.stderr == "routes:4: the next hop is missing\n"
+
+
 @pytest.mark.parametrize("header", ["", "prefix nexthop\n"])
 def test_a_mistyped_first_route_is_not_taken_for_a_title(check, header):
     result = check(f"1O.9.0.0/16 192.0.2.1\n{header}{PLAIN}")
@@ -121,6 +133,13 @@ def test_a_file_that_cannot_be_read_is_named(rig, name, cause):
 
 def test_a_dash_reads_standard_input(rig):
     assert rig.run("route_feed", "--check", "-", input=PLAIN).stdout == PLAIN
+
+
+def test_output_that_cannot_be_written_is_a_failure(rig):
+    into_full_disk = ("sh", "-c", '"$@" >/dev/full', "sh")
+    result = rig.run("route_feed", "--check", "-", input=PLAIN, prefix=into_full_disk)
+    assert result.returncode == 1
+    assert "cannot write" in result.stderr
 
 
 def test_the_sample_file_is_sound(rig):

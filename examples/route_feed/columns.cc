@@ -53,7 +53,7 @@ std::optional<Columns> Columns::from_header(std::string_view line) {
   Columns columns;
   if (const std::size_t first = line.find_first_of(",;|\t"); first != absent) {
     columns.separator_ = line[first];
-    headings = split_exactly(line, line[first], absent);
+    headings = split_exactly(line, line[first], absent).cells;
   }
   std::ranges::transform(headings, headings.begin(), letters_of);
   // Where blanks or tabs only line the columns up, they and the "next" of "next hop" are no column.
@@ -75,8 +75,13 @@ std::optional<Columns> Columns::from_header(std::string_view line) {
   return is_usual ? Columns() : columns;
 }
 
-xipc::Result<RouteCells> Columns::pick(std::string_view line) const {
-  Cells cells = separator_ ? split_exactly(line, *separator_, count_ - 1) : split_loosely(line);
+std::string_view Columns::first_row(std::string_view text) const {
+  return text.substr(
+      0, separator_ ? split_exactly(text, *separator_, count_ - 1).size : text.find('\n'));
+}
+
+xipc::Result<RouteCells> Columns::pick(std::string_view row) const {
+  Cells cells = separator_ ? split_exactly(row, *separator_, count_ - 1).cells : split_loosely(row);
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   if (cells.size() > count_) {
     return xipc::bad_args(fmt::format("expected at most {} fields, but {} follows them", count_,

@@ -25,8 +25,11 @@ class Columns {
   /// Nothing if the line is not a header row.
   static std::optional<Columns> from_header(std::string_view line);
 
+  /// It is one line, unless a column of notes has a quoted cell that holds several.
+  [[nodiscard]] std::string_view first_row(std::string_view text) const;
+
   /// Fails if the row has more cells than there are columns.
-  [[nodiscard]] xipc::Result<RouteCells> pick(std::string_view line) const;
+  [[nodiscard]] xipc::Result<RouteCells> pick(std::string_view row) const;
 
  private:
   /// If it is unset, any run of separators is one.

@@ -46,6 +46,7 @@ int run(const Options& options) {
   if (!options.check_only) return feed(options, file.routes, report);
 
   for (const Route& route : file.routes) std::cout << to_string(route) << '\n';
+  if (!std::cout.flush()) throw std::runtime_error("cannot write the routes to standard output");
   return file.bad_lines.empty() ? 0 : 1;
 }
 

@@ -6,6 +6,7 @@
 
 #include "distance.hh"
 #include "libxipc/version.hh"
+#include "libxipc/wire/number.hh"
 
 namespace route_feed {
 namespace {
@@ -31,6 +32,14 @@ std::string refuse_reserved(const std::string& protocol) {
   return is_reserved ? "XORP keeps the table " + protocol + " for itself" : "";
 }
 
+/// CLI11 by itself would read 010 as eight.
+std::uint32_t parse_distance(const std::string& text) {
+  const auto distance = xipc::parse_integer<std::uint32_t>(text);
+  if (distance && *distance >= 1 && *distance <= last_distance) return *distance;
+  throw CLI::ValidationError("--distance",
+                             "write a whole number from 1 to " + std::to_string(last_distance));
+}
+
 }  // namespace
 
 std::optional<int> parse_options(int argc, char** argv, Options& options) {
@@ -40,11 +49,12 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
   app.add_option("-p,--protocol", options.protocol,
                  "The name of the table, and this process's class (default route_feed)")
       ->check(refuse_reserved);
-  app.add_option_function<std::uint32_t>(
-         "-d,--distance", [&options](std::uint32_t distance) { options.distance = distance; },
+  app.add_option_function<std::string>(
+         "-d,--distance",
+         [&options](const std::string& text) { options.distance = parse_distance(text); },
          "The administrative distance (default: the protocol's own, else the first free from " +
              std::to_string(first_default_distance) + ")")
-      ->check(CLI::Range(std::uint32_t{1}, last_distance));
+      ->type_name("1-" + std::to_string(last_distance));
   app.add_option("--rib", options.rib, "The RIB's class (default rib)");
   app.add_option("-F,--finder", options.finder, "The finder: host[:port] or unix:PATH");
   app.add_flag("-n,--check", options.check_only,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "columns.hh"
@@ -54,9 +55,23 @@ bool is_blank_or_comment(std::string_view line) {
 
 class Parser {
  public:
+  RouteFile parse(std::string_view text) && {
+    while (!text.empty()) {
+      std::string_view row = text.substr(0, text.find('\n'));
+      if (!is_blank_or_comment(row)) {
+        row = columns_.first_row(text);
+        take(row);
+      }
+      line_ += 1 + static_cast<std::size_t>(std::ranges::count(row, '\n'));
+      text.remove_prefix(std::min(row.size() + 1, text.size()));
+    }
+    return std::move(file_);
+  }
+
+ private:
+  using Network = std::variant<xipc::Ipv4Net, xipc::Ipv6Net>;
+
   void take(std::string_view line) {
-    ++line_;
-    if (is_blank_or_comment(line)) return;
     if (const auto route = parse_row(columns_, line)) {
       add(*route);
     } else if (const auto header = Columns::from_header(line)) {
@@ -67,11 +82,6 @@ class Parser {
       file_.bad_lines.push_back({line_, route.error().note});
     }
   }
-
-  RouteFile finish() && { return std::move(file_); }
-
- private:
-  using Network = std::variant<xipc::Ipv4Net, xipc::Ipv6Net>;
 
   /// XORP's RIB would answer "okay" to a second route for a prefix, and drop it.
   void add(Route route) {
@@ -90,20 +100,13 @@ class Parser {
   RouteFile file_;
   Columns columns_;
   std::unordered_map<Network, std::size_t> first_lines_;
-  std::size_t line_ = 0;
+  std::size_t line_ = 1;
   bool seen_address_ = false;
 };
 
 }  // namespace
 
-RouteFile parse_routes(std::string_view text) {
-  Parser parser;
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-    parser.take(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  return std::move(parser).finish();
-}
+RouteFile parse_routes(std::string_view text) { return Parser().parse(text); }
 
 std::string to_string(const Route& route) {
   return std::visit(

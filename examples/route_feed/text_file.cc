@@ -15,6 +15,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr auto npos = std::string_view::npos;
+
 std::string read_bytes(const std::string& path) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   std::string bytes;
@@ -50,25 +52,43 @@ std::string decode(std::string bytes) {
   return bytes;
 }
 
-Cells split(std::string_view line, std::string_view separators, std::size_t last_cell) {
-  Cells cells(1);
-  bool in_quotes = false;
-  for (; !line.empty(); line.remove_prefix(1)) {
-    const char c = line.front();
-    if (c == '"') {
-      in_quotes = !in_quotes;
-    } else if (!in_quotes && cells.size() > last_cell && starts_comment(line)) {
-      break;
-    } else if (!in_quotes && separators.find(c) != std::string_view::npos) {
-      cells.emplace_back();
+/// The size of the quoted cell that `text` starts with, or 0 if its quote is only a character.
+std::size_t quoted_size(std::string_view text, std::string_view separators) {
+  if (!text.starts_with('"')) return 0;
+  std::size_t close = text.find('"', 1);
+  while (close != npos && text.substr(close).starts_with("\"\"")) close = text.find('"', close + 2);
+  if (close == npos) return 0;
+  // A stray quote must not swallow the rows up to the next quoted cell.
+  const std::size_t next = text.find_first_not_of(' ', close + 1);
+  const bool ends_cell = next == npos || text[next] == '\n' || text[next] == '#' ||
+                         separators.find(text[next]) != npos ||
+                         separators.find(text[close + 1]) != npos;
+  return ends_cell ? close + 1 : 0;
+}
+
+Row split(std::string_view text, std::string_view separators, std::size_t last_cell) {
+  Row row{.cells = Cells(1)};
+  while (row.size < text.size() && text[row.size] != '\n') {
+    const std::string_view rest = text.substr(row.size);
+    std::string& cell = row.cells.back();
+    const bool is_cell_start = cell.find_first_not_of(" \t") == npos;
+    std::size_t taken = 1;
+    if (const std::size_t size = is_cell_start ? quoted_size(rest, separators) : 0; size != 0) {
+      cell = rest.substr(1, size - 2);
+      taken = size;
+    } else if (row.cells.size() > last_cell && starts_comment(rest)) {
+      taken = std::min(rest.find('\n'), rest.size());
+    } else if (separators.find(rest.front()) != npos) {
+      row.cells.emplace_back();
     } else {
-      cells.back() += c;
+      cell += rest.front();
     }
+    row.size += taken;
   }
-  for (std::string& cell : cells) {
+  for (std::string& cell : row.cells) {
     boost::trim_if(cell, [](char c) { return c == ' ' || c == '\t' || c == '\''; });
   }
-  return cells;
+  return row;
 }
 
 }  // namespace
@@ -92,13 +112,13 @@ bool starts_comment(std::string_view text) {
 }
 
 Cells split_loosely(std::string_view line) {
-  Cells cells = split(line, " \t,;|", 0);
+  Cells cells = split(line, " \t,;|", 0).cells;
   std::erase(cells, "");
   return cells;
 }
 
-Cells split_exactly(std::string_view line, char separator, std::size_t last_cell) {
-  return split(line, {&separator, 1}, last_cell);
+Row split_exactly(std::string_view text, char separator, std::size_t last_cell) {
+  return split(text, {&separator, 1}, last_cell);
 }
 
 }  // namespace route_feed
