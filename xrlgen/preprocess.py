@@ -34,15 +34,24 @@ def preprocess(path: Path, include_dirs: Sequence[str], defines: Sequence[str]) 
     with tempfile.TemporaryDirectory(prefix="xrlgen.") as fallback:
         empty_config = Path(fallback, CONFIG_HEADER)
         empty_config.touch()
-        # -undef keeps `linux` and `unix` usable as names. The fallback folder is searched last.
+        # -undef keeps `linux` and `unix` usable as names. -idirafter comes after every -I.
         command = ["cpp", "-x", "c", "-C", "-undef", "-nostdinc", "-w", "-idirafter", fallback]
+        command += ["-idirafter", str(_installed_interfaces())]
         command += [word for folder in include_dirs for word in ("-I", _operand(folder))]
         command += [f"-D{define}" for define in defines]
         text = _run([*command, _operand(str(path))], path)
     named = dict.fromkeys(map(marker_file, re.finditer(LINE_MARKER, text, re.MULTILINE)))
     files = tuple(name for name in named if os.path.isfile(name))
+    for name in files:
+        _require_text(Path(name))
     crlf_files = frozenset(name for name in files if b"\r\n" in Path(name).read_bytes())
     return Preprocessed(text, files, crlf_files, config_missing=str(empty_config) in named)
+
+
+def _installed_interfaces() -> Path:
+    """Once installed, this package is inside the archive PREFIX/bin/xrlgen."""
+    archive = Path(__file__).resolve().parent.parent
+    return archive.parent.parent / "share/xipc/xif"
 
 
 def _operand(path: str) -> str:

@@ -167,3 +167,10 @@ def test_doc_comments_are_kept_for_callers_and_for_targets(generate):
 def test_latin1_in_a_comment_becomes_utf8(generate):
     outcome = generate({"a.xif": "/** Café. */ interface a/1 {}".encode("latin-1")})
     assert "/// Café.\n" in outcome.outputs["a_xif.hh"]
+
+
+def test_an_included_file_in_utf16_is_named(generate):
+    wide = "interface a/0.1 { f; }".encode("utf-16")
+    outcome = generate({"a.xif": wide, "t.tgt": '#include "a.xif"\ntarget t implements a/0.1;'})
+    assert (outcome.status, outcome.outputs) == (1, {})
+    assert "a.xif:1: error: expected UTF-8 text" in outcome.errors
