@@ -1,5 +1,6 @@
 // Past each limit, a clear refusal and one line in the log. Below it, costs that grow linearly.
 
+#include <algorithm>
 #include <list>
 
 #include "libxipc/tests/faults/scene.hh"
@@ -159,7 +160,8 @@ TEST(PastAFinderLimit, OfMessageSizeTheCallFailsAndTheLinkStays) {
 /// Capacities double, so ten times the contents may take up to twenty times the room. Anything
 /// quadratic would take a hundred.
 void expect_linear(const std::function<std::int64_t(std::size_t)>& cost_of, std::size_t usual) {
-  const std::int64_t usual_cost = cost_of(usual);
+  // A tick frees buffers, and one that falls inside a small measurement hides much of the cost.
+  const std::int64_t usual_cost = std::max({cost_of(usual), cost_of(usual), cost_of(usual)});
   EXPECT_GT(usual_cost, 0);
   EXPECT_LE(cost_of(10 * usual), 20 * usual_cost);
 }

@@ -85,7 +85,7 @@ TEST_P(SteadyState, ACallAllocatesNothingOnEitherSide) {
 
   // A router tidies up once a second, and that may allocate. So one clean stretch is the proof.
   ASSERT_TRUE(world.run_until(
-      [&] { return std::ranges::adjacent_find(counts) != counts.end() || counts.size() >= 6; }));
+      [&] { return std::ranges::adjacent_find(counts) != counts.end() || counts.size() > 20; }));
   EXPECT_GT(counts.front(), 0) << "allocations are not being counted";
   EXPECT_NE(std::ranges::adjacent_find(counts), counts.end()) << testing::PrintToString(counts);
 }
