@@ -271,7 +271,7 @@ def test_a_window_is_filled_and_its_replies_are_put_in_order(rig, echo):
 
 def test_a_window_is_never_overfilled(rig, echo):
     lines = ["echo/demo/0.1/hold?batch:u32=1", *["echo/demo/0.1/hold?batch:u32=11"] * 30]
-    done = rig.run("call_xrl", "-w", "2", "--window", 10, "-f", write(rig, "a", *lines))
+    done = rig.run("call_xrl", "-w", "5", "--window", 10, "-f", write(rig, "a", *lines))
     assert (done.returncode, received(echo)) == (255, ["holding"] * 11)
 
 

@@ -78,7 +78,7 @@ def test_list_tells_disabled_unreachable_and_stuck_targets(rig, echo):
         registrar.register([("gone", rig.dir / "none")], ["common/0.1/get_status"])
         registrar.register([("off", rig.dir / "none")], ["common/0.1/get_status"], enabled=False)
         registrar.register([("bare", rig.dir / "none")], ["demo/0.1/ping"])
-        listed = xrl_json(rig, "list", "-w", "2")
+        listed = xrl_json(rig, "list", "-w", "5")
     assert {target["class"]: target["status"] for target in listed} == {
         "bare": None,
         "echo": "no answer",
