@@ -7,6 +7,7 @@ from pathlib import Path
 
 from SCons.Action import Action
 from SCons.Errors import UserError
+from SCons.Tool import CScanner
 
 from xipc_build import VERSION, Env, Node, Nodes
 from xipc_build.environment import preprocess
@@ -59,6 +60,9 @@ def _make_executable(target: Nodes, source: Nodes, env: Env) -> None:
 
 def headers(env: Env) -> Nodes:
     """Every generated header. The include scanner makes each one when a source needs it."""
+    # SCons skips a header whose generator is still being built, and scans it later only if it is
+    # rewritten. In a parallel build, objects would then lose what that header includes.
+    CScanner.scan_check = None
     nodes = _version_header(env) + _stubs(env)
     for name in FINDER_HEADERS:
         # Lets the build tree spell these as an installed tree does.
