@@ -66,6 +66,11 @@ def test_every_style_and_pacing(rig, finder, family):
     assert received(receiver) == [200] * len(plans) + [1]
 
 
+def test_a_count_with_a_leading_zero_is_decimal(rig, finder):
+    start_receiver(rig)
+    assert send(rig, "x", "-N", "010", "--runs", "010") == [(10, "unix")] * 10
+
+
 def test_the_defaults_are_20_runs_of_10000_calls_on_unix(rig, finder):
     receiver = rig.start("test_xrl_receiver")
     runs = [SENT.fullmatch(line) for line in rig.run("test_xrl_sender").stdout.splitlines()]

@@ -6,6 +6,7 @@
 
 #include "libxipc/tests/pair/command_line.hh"
 #include "libxipc/tests/pair/sender.hh"
+#include "tools/common/decimal_option.hh"
 
 namespace xipc::pair {
 namespace {
@@ -13,10 +14,10 @@ namespace {
 constexpr auto patience_for_receiver = std::chrono::seconds(30);
 
 void add_plan_flags(CLI::App& app, SenderPlan& plan) {
-  const CLI::Range positive(std::int64_t{1}, std::int64_t{1} << 40, "POSITIVE");
-  app.add_option("-N,--calls", plan.calls, "Calls in a run (default 10000)")->check(positive);
+  const CLI::Validator positive = tools::decimal(1, std::uint64_t{1} << 40U);
+  app.add_option("-N,--calls", plan.calls, "Calls in a run (default 10000)")->transform(positive);
   app.add_option("-n,--atoms", plan.atoms, "Atoms in a call of style 1 (default 1)")
-      ->check(CLI::Range(0, 1'000'000));
+      ->transform(tools::decimal(0, 1'000'000));
   app.add_option_function<int>(
          "-s,--style", [&plan](int style) { plan.style = static_cast<Style>(style); },
          "0: no arguments; 1: a list (default); 2: nine arguments, 1.4 kB")
@@ -26,8 +27,9 @@ void add_plan_flags(CLI::App& app, SenderPlan& plan) {
          "0: pipelined (default); 1: one call in flight; 2: one call, then pipelined; 3: time a "
          "single call")
       ->check(CLI::Range(0, 3));
-  app.add_option("--runs", plan.runs, "Runs, with no pause between (default 20)")->check(positive);
-  app.add_option("--window", plan.window, "Calls in flight (default 40)")->check(positive);
+  app.add_option("--runs", plan.runs, "Runs, with no pause between (default 20)")
+      ->transform(positive);
+  app.add_option("--window", plan.window, "Calls in flight (default 40)")->transform(positive);
   app.add_option("-1", "Tunes XORP's event loop; accepted and ignored");
   app.add_option("-2", "Tunes XORP's event loop; accepted and ignored");
 }
