@@ -76,6 +76,9 @@ def test_the_tree_is_complete(prefix):
         "lib/libxipc.so.0",
         "lib/xipc/plugins/seqpacket.so",
         "share/bash-completion/completions/xrl",
+        "share/doc/xipc/README.md",
+        "share/doc/xipc/docs/plots/targets.svg",
+        "share/doc/xipc/examples/hello/hello.cc",
         "share/xipc/scons/xrlgen.py",
         "share/xipc/xif/common.xif",
     ]

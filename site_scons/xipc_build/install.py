@@ -14,6 +14,13 @@ from xipc_build.products import LAYERS, find
 
 # An example to read, with a name too common for a bin folder.
 _NOT_INSTALLED = ("hello",)
+_LINKED_FROM_DOCS = (
+    "docs/plots",
+    "examples/hello",
+    "examples/route_feed",
+    "examples/seqpacket",
+    "xrl",
+)
 _PRIVATE_PREFIXES = ("fmt/", "CLI/", "xrl/", "finder/")
 
 
@@ -39,6 +46,7 @@ def declare(env: Env, programs: Nodes, plugins: Nodes, transport_suite: Nodes) -
         "share/xipc/scons": find(env, "site_scons/site_tools/xrlgen.py"),
         "share/doc/xipc": find(env, "README.md", "LICENSE*"),
         "share/doc/xipc/docs": find(env, "docs/*.md"),
+        **{f"share/doc/xipc/{folder}": find(env, f"{folder}/*.*") for folder in _LINKED_FROM_DOCS},
         **_headers(env),
     }
     nodes = [env.Install(root.Dir(folder), files) for folder, files in contents.items()]

@@ -28,7 +28,7 @@ def find(env: Env, *patterns: str, without: Sequence[str] = ()) -> Nodes:
     return [
         source
         for pattern in patterns
-        for source in env.Glob(f"#{pattern}")
+        for source in env.Glob(f"#/{pattern}")
         if not any(fnmatch(source.name, name) for name in without)
     ]
 
