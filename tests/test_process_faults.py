@@ -165,6 +165,8 @@ def test_targets_that_stay_stopped_fail_their_calls_and_serve_again_later(rig, f
 
 @contextlib.contextmanager
 def descriptors_limited(pid, spare):
+    if procfs.is_sanitized(pid):
+        pytest.skip("UBSan opens a pipe to check a pointer, and blames the pointer if it cannot")
     in_use = procfs.descriptors(pid)
     free = [number for number in range(3, max(in_use) + spare + 2) if number not in in_use]
     before = resource.prlimit(pid, resource.RLIMIT_NOFILE)
