@@ -1,18 +1,12 @@
 """Steers libxipc/tests/programs/puppet.cc, a router that calls what it is told to."""
 
-import os
 import subprocess
-import time
 from typing import NamedTuple
 
-from tests import procfs
 from tests.rig import eventually
 
 # What XORP_PF says, and the family that then carries the calls.
 FAMILIES = {"x": "unix", "t": "stcp", "p": "pipe", "s": "shm", "seqpacket": "seqpacket"}
-
-# A router sweeps its runtime folder once more, 10 ms after it has begun to listen.
-_SECONDS_UNTIL_SWEEP_IS_DUE = 0.03
 
 
 class Ending(NamedTuple):
@@ -37,19 +31,6 @@ class Puppet:
 
     def ready(self):
         eventually(lambda: self.events("finder")[-1:] == ["ready"], f"{self.name} to register")
-        return self
-
-    def settled(self):
-        """Waits out its last sweep, which takes a descriptor and removes dead sockets."""
-
-        def is_sweeping():
-            return any(map(os.path.isdir, procfs.descriptors(self.pid).values()))
-
-        self.ready()
-        time.sleep(_SECONDS_UNTIL_SWEEP_IS_DUE)
-        # A timer that is due runs before a reply that is yet to be asked for.
-        assert self.call("finder/common/0.1/get_target_name").code == 100
-        eventually(lambda: not is_sweeping(), f"{self.name} to finish its sweep")
         return self
 
     def send(self, xrl):

@@ -24,16 +24,16 @@ def finder(rig):
 
 def start_pair(rig, family):
     caller, target = Puppet(rig, "caller", family), Puppet(rig, "target", family)
-    return caller.settled(), target.settled()
+    return caller.ready(), target.ready()
 
 
 def connect_on_every_family(rig):
     """Returns one caller, and a target of each family with which it has a call pending."""
     caller = Puppet(rig, "caller", "seqpacket")
     targets = {family: Puppet(rig, f"target_{family}", family) for family in FAMILIES}
-    caller.settled()
+    caller.ready()
     for family, target in targets.items():
-        assert caller.echo(target.settled()) == echoed_on(family)
+        assert caller.echo(target.ready()) == echoed_on(family)
         caller.hold(target)
     return caller, targets
 
@@ -304,7 +304,6 @@ def test_a_start_sweeps_only_the_sockets_of_its_classes_dead(rig, finder, family
         return {int(name.split(".")[2]) for name in rig.sockets()}
 
     dead, asleep, stranger = (Puppet(rig, name, family).ready() for name in ("kin", "kin", "other"))
-    asleep.settled()
     dead.kill()
     stranger.kill()
     assert owners() == {dead.pid, asleep.pid, stranger.pid}

@@ -21,6 +21,12 @@ Reception::Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher
       sweep_timer_(group.loop()) {}
 
 std::vector<Endpoint> Reception::listen(const Families& families, const ListenOptions& where) {
+  // Each listener sweeps as much as an ordinary folder holds. The rest of a crowded one waits until
+  // we have had time to register.
+  if (SocketSweeper::is_crowded(where)) {
+    sweep_timer_.start(std::chrono::milliseconds(10),
+                       [this, where] { keep_sweeping(SocketSweeper(where)); });
+  }
   std::vector<Endpoint> endpoints;
   for (const auto& family : families.to_listen_on()) {
     auto listener = family->listen(where);
@@ -38,10 +44,6 @@ std::vector<Endpoint> Reception::listen(const Families& families, const ListenOp
                                    }));
     acceptors_.back()->start();
   }
-  // Each listener has swept as much as an ordinary folder holds. The rest of a crowded one waits
-  // until we have had time to register.
-  sweep_timer_.start(std::chrono::milliseconds(10),
-                     [this, where] { keep_sweeping(SocketSweeper(where)); });
   return endpoints;
 }
 

@@ -14,6 +14,13 @@
 namespace xipc {
 namespace {
 
+/// What one step lists. readdir() would fetch many hundreds of names at a time.
+struct alignas(dirent64) Entries : std::array<char, 4096> {
+  ssize_t read_from(const Descriptor& listing) {
+    return listing ? ::getdents64(listing.get(), data(), size()) : 0;
+  }
+};
+
 /// Whether `rest` is the "<pid>.<random>" that ends a name, and so not part of a longer class.
 bool is_name_ending(std::string_view rest) {
   return parse_integer<unsigned>(take_until(rest, '.')) && rest.size() == socket_name_digits &&
@@ -52,10 +59,16 @@ SocketSweeper::SocketSweeper(const ListenOptions& options)
       folder_(prefix_.substr(0, prefix_.rfind('/') + 1)),
       listing_(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {}
 
+bool SocketSweeper::is_crowded(const ListenOptions& options) {
+  const SocketSweeper sweeper(options);
+  Entries entries{};
+  entries.read_from(sweeper.listing_);
+  return entries.read_from(sweeper.listing_) > 0;
+}
+
 bool SocketSweeper::step() {
-  // readdir() would fetch many hundreds of names at a time.
-  alignas(dirent64) std::array<char, 4096> entries{};
-  const ssize_t size = listing_ ? ::getdents64(listing_.get(), entries.data(), entries.size()) : 0;
+  Entries entries{};
+  const ssize_t size = entries.read_from(listing_);
   for (ssize_t offset = 0; offset < size;) {
     decltype(dirent64::d_reclen) length = 0;
     std::memcpy(&length, &entries[offset + offsetof(dirent64, d_reclen)], sizeof(length));

@@ -26,6 +26,9 @@ class SocketSweeper {
  public:
   explicit SocketSweeper(const ListenOptions& options);
 
+  /// Whether one step would not see the whole folder.
+  static bool is_crowded(const ListenOptions& options);
+
   /// Looks at the next few dozen files. False once there are no more.
   bool step();
 
