@@ -62,8 +62,9 @@ SocketSweeper::SocketSweeper(const ListenOptions& options)
 bool SocketSweeper::is_crowded(const ListenOptions& options) {
   const SocketSweeper sweeper(options);
   Entries entries{};
-  entries.read_from(sweeper.listing_);
-  return entries.read_from(sweeper.listing_) > 0;
+  // Each listing of a large folder is slow, and a full one says enough.
+  constexpr auto full = static_cast<ssize_t>(sizeof(Entries) - sizeof(dirent64));
+  return entries.read_from(sweeper.listing_) > full || entries.read_from(sweeper.listing_) > 0;
 }
 
 bool SocketSweeper::step() {

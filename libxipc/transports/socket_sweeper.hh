@@ -26,7 +26,7 @@ class SocketSweeper {
  public:
   explicit SocketSweeper(const ListenOptions& options);
 
-  /// Whether one step would not see the whole folder.
+  /// Whether one step might not see the whole folder.
   static bool is_crowded(const ListenOptions& options);
 
   /// Looks at the next few dozen files. False once there are no more.
