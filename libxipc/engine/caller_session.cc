@@ -21,7 +21,7 @@ std::size_t CallerSession::consume(Bytes input) {
       // Any other frame is a sign of life, and has done its job by arriving.
       if (header.type == FrameType::response) handle_response(header, in.at + FrameHeader::size);
       in.at += header.frame_size();
-      flush_if_worthwhile();
+      flush_if_halfway(in.left());
     }
   }
   return input.size() - in.left();

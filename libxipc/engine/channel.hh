@@ -106,7 +106,7 @@ class Channel {
   [[nodiscard]] virtual std::string peer_address() const { return {}; }
 
   /// The fewest frames that are worth a write of their own while both ends poll. Zero if a write
-  /// costs so much, as on a socket, that whole batches are faster.
+  /// costs so much, as on TCP, that whole batches are faster.
   [[nodiscard]] virtual std::size_t cheap_batch() const { return 0; }
 };
 

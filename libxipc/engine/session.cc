@@ -67,7 +67,6 @@ bool Session::establish() {
 }
 
 bool Session::flush() {
-  messages_since_flush_ = 0;
   if (output_.empty() || is_closed()) return false;
   const Transfer written =
       write_failed_ ? Transfer{.ended = true} : channel_->write(output_.bytes());
@@ -120,6 +119,8 @@ std::size_t Session::consume_messages(Bytes input) {
   std::size_t used = 0;
   if (is_open()) {
     quiet_time_ = {};
+    messages_in_batch_ = 0;
+    flush_below_ = polling_ && cheap_batch_ != 0 ? input.size() / 2 + 1 : 0;
     used = consume(input);
   }
   if (!is_open()) used = input.size();

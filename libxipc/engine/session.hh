@@ -66,7 +66,7 @@ class Session {
   [[nodiscard]] bool has_work() const;
   [[nodiscard]] Interest interest() const;
 
-  /// While both ends poll, part of a batch is written early, so that they work at the same time.
+  /// While both ends poll, half of a batch is written early, so that they work at the same time.
   void set_polling(bool polling) { polling_ = polling; }
 
   /// Writes what it can without waiting, destroys the channel, and drops what is pending without
@@ -98,10 +98,13 @@ class Session {
   /// Asks for a round that nothing on the channel would bring about.
   void request_service();
 
-  /// Called after each message. If the whole window travelled as one batch, each end would idle
-  /// while the other worked.
-  void flush_if_worthwhile() {
-    if (polling_ && !write_blocked_ && ++messages_since_flush_ == cheap_batch_) flush();
+  /// Called after each message, with the bytes of its batch that are left. If the whole window
+  /// travelled as one batch, each end would idle while the other worked.
+  void flush_if_halfway(std::size_t bytes_left) {
+    ++messages_in_batch_;
+    if (bytes_left >= flush_below_) return;
+    flush_below_ = 0;
+    if (messages_in_batch_ >= cheap_batch_ && !write_blocked_) flush();
   }
 
   /// Logs what the peer did wrong, and closes. `topic` must be a literal.
@@ -136,7 +139,9 @@ class Session {
   Buffer input_;
   Counters counters_;
   std::size_t cheap_batch_;
-  std::size_t messages_since_flush_ = 0;
+  std::size_t messages_in_batch_ = 0;
+  /// The bytes left at which this batch is past its middle. Zero if it is not to be split again.
+  std::size_t flush_below_ = 0;
 
   State state_ = State::establishing;
   bool scheduled_ = false;

@@ -62,7 +62,7 @@ std::size_t TargetSession::consume(Bytes input) {
             queue_output(FrameHeader::size));
       }
       in.at += header.frame_size();
-      flush_if_worthwhile();
+      flush_if_halfway(in.left());
     }
   }
   return input.size() - in.left();

@@ -75,7 +75,7 @@ class PipeChannel final : public Channel {
     return true;
   }
 
-  [[nodiscard]] std::size_t cheap_batch() const override { return 20; }
+  [[nodiscard]] std::size_t cheap_batch() const override { return 18; }
 
   Transfer read(std::span<std::uint8_t> into) override {
     if (into.empty()) return {};

@@ -16,6 +16,13 @@
 namespace xipc {
 namespace {
 
+class UnixChannel final : public SocketChannel {
+ public:
+  using SocketChannel::SocketChannel;
+
+  [[nodiscard]] std::size_t cheap_batch() const override { return 18; }
+};
+
 constexpr std::size_t longest_path = sizeof(sockaddr_un::sun_path) - 1;
 
 /// Anyone who can read a folder can hold its lock for good, so the wait is short.
@@ -110,7 +117,7 @@ std::string SocketFile::address() const {
 Result<std::unique_ptr<SocketChannel>> SocketFile::accept() const {
   auto socket = accept_socket(socket_);
   if (!socket) return socket.error();
-  return *socket ? std::make_unique<SocketChannel>(std::move(*socket)) : nullptr;
+  return {*socket ? std::make_unique<UnixChannel>(std::move(*socket)) : nullptr};
 }
 
 Result<SocketAddress> unix_address_of(const std::string& path) {
@@ -140,7 +147,7 @@ Result<std::unique_ptr<SocketChannel>> dial_socket_file(const std::string& path)
   if (!address) return address.error();
   auto socket = open_stream_socket(AF_UNIX);
   if (!socket) return socket.error();
-  return std::make_unique<SocketChannel>(std::move(*socket), *address, path);
+  return {std::make_unique<UnixChannel>(std::move(*socket), *address, path)};
 }
 
 }  // namespace xipc

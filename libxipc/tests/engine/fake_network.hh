@@ -39,6 +39,8 @@ struct Connection {
   bool established = true;
   bool gone = false;
   bool cut_off = false;
+  /// A session reads it when it starts.
+  std::size_t cheap_batch = 0;
 
   /// What is in flight is lost.
   void cut(int error) {
@@ -77,6 +79,7 @@ class FakeChannel final : public Channel {
   SleepPlan prepare_to_sleep(Interest /*interest*/) override { return {}; }
   bool peer_gone() override { return connection_.gone; }
   [[nodiscard]] bool is_cut_off() const override { return connection_.cut_off; }
+  [[nodiscard]] std::size_t cheap_batch() const override { return connection_.cheap_batch; }
 
  private:
   Connection& connection_;

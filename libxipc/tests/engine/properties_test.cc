@@ -41,9 +41,10 @@ class ScriptedRun {
   explicit ScriptedRun(Protocol protocol) : protocol_(protocol) {
     net_.limits.max_queued_bytes = 20'000;
     net_.limits.max_queued_calls = 12;
+    net_.wire.cheap_batch = 2;
     allow(0);
-    calling_end();
-    answering_end();
+    calling_end().set_polling(true);
+    answering_end().set_polling(true);
   }
 
   void play(const Script& script) {
