@@ -75,6 +75,8 @@ def test_compares_every_family_and_keeps_all_runs_but_the_first(start, tmp_path)
     for family in "txpsi":
         rates = (tmp_path / f"out/samples/rate/{family}.txt").read_text().split()
         assert len(rates) == 4 and all(float(rate) > 0 for rate in rates)
+    assert "Rounds repeated because of disturbance: 0." in output
+    assert len((tmp_path / "out/samples/rounds.txt").read_text().splitlines()) == 1 + 5
     assert "- Machine: " in (tmp_path / "out/report.md").read_text()
 
 

@@ -27,10 +27,10 @@ class Context:
     placement: Placement
     quick: bool
 
-    def measure(self, cases: Mapping[str, Case]) -> Results:
-        """Runs the rounds and keeps their samples."""
-        results = alternate(cases, self.runs)
-        self.report.keep(results)
+    def measure(self, cases: Mapping[str, Case], part: str = "") -> Results:
+        """Runs the rounds and keeps their samples. A suite that calls it again names each part."""
+        results = alternate(cases, self.runs, most_repeats=0 if self.quick else self.runs - 1)
+        self.report.keep(results, part)
         return results
 
     def scaled(self, count: int) -> int:
