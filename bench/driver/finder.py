@@ -1,9 +1,11 @@
 """A private finder, ours or stock XORP's."""
 
+import re
 import socket
 import struct
 import time
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from .builds import Build
 from .interruptions import interruptions
@@ -24,15 +26,27 @@ class Finder:
             "XORP_FINDER_SERVER_ADDRESS": _LOOPBACK,
             "XORP_FINDER_SERVER_PORT": str(self._port),
         }
-        process = lab.start([build.program("xorp_finder")], self.settings)
-        _wait_until(lambda: self._succeeds("get_xrl_targets"), process)
+        self._process = lab.start([build.program("xorp_finder")], self.settings)
+        _wait_until(lambda: bool(self._ask("get_xrl_targets")), self._process)
+
+    def stop(self) -> None:
+        self._process.stop()
+
+    def resolve(self, xrl: str) -> list[str]:
+        """One XRL for each family that leads to the method; none if it is not known."""
+        # XORP escapes a list's members twice, and our finder once.
+        reply = unquote(unquote(self._ask(f"resolve_xrl?xrl:txt={xrl}")))
+        return re.findall(r":txt=([^,\s]+)", reply)
 
     def wait_for(self, xrl: str, owner: Process) -> None:
         """Returns once `xrl`, a method of `owner`, resolves."""
-        _wait_until(lambda: self._succeeds(f"resolve_xrl?xrl:txt={xrl}"), owner)
+        _wait_until(lambda: bool(self.resolve(xrl)), owner)
 
-    def _succeeds(self, call: str) -> bool:
-        """Speaks the finder's protocol, since a stock build tree may have no call_xrl."""
+    def _ask(self, call: str) -> str:
+        """The reply's text, or nothing if the call failed.
+
+        Speaks the finder's protocol, since a stock build tree may have no call_xrl.
+        """
         text = f"Finder 0.2\nMsgType x\nSeqNo 1\nMsgData finder://finder/finder/0.2/{call}".encode()
         try:
             with socket.create_connection((_LOOPBACK, self._port), timeout=5) as link:
@@ -41,10 +55,10 @@ class Finder:
                     while length := int.from_bytes(replies.read(4), "big"):
                         message = replies.read(length)
                         if b"\nMsgType r\n" in message:
-                            return b"\nMsgData 100 " in message
+                            return message.decode() if b"\nMsgData 100 " in message else ""
         except OSError:
             pass
-        return False
+        return ""
 
 
 def _wait_until(condition: Callable[[], bool], process: Process) -> None:
