@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from bench.driver.disturbance import Reading, cpu_seconds, own_cpu_seconds
+from bench.driver.disturbance import Reading, own_cpu_seconds
+from bench.driver.processes import cpu_seconds
 from bench.driver.report import Report
 from bench.driver.rounds import Plain, alternate
 

@@ -10,10 +10,11 @@ from .errors import BenchError
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# What XORP's CMake build calls the pair.
+# What XORP's CMake build calls these programs.
 _OTHER_NAMES = {
     "test_xrl_sender": "test_xipc_xrl_sender",
     "test_xrl_receiver": "test_xipc_xrl_receiver",
+    "xorp_fea_dummy": "fea_dummy",
 }
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .lab import usable_cpus
+from .processes import cpu_seconds
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 # Of the elapsed time. Only a CPU with work to do loses any, so idle CPUs do not raise the limit.
@@ -75,11 +76,6 @@ class Reading:
         not_busy = self.idle - start.idle + self.interrupts - start.interrupts + steal
         busy = min(self.processes - start.processes, elapsed * self.cpus - not_busy)
         return Disturbance(elapsed, steal, max(busy - (self.ours - start.ours), 0), self.cpus)
-
-
-def cpu_seconds(pid: int) -> float:
-    """All threads' time, not rounded to ticks, from the clock that clock_getcpuclockid gives."""
-    return time.clock_gettime(~pid << 3 | 2)
 
 
 def own_cpu_seconds() -> float:

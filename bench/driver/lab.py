@@ -78,8 +78,14 @@ class Lab:
         return folder
 
     def start(
-        self, command: Command, settings: Mapping[str, str], cpus: Cpus | None = None
+        self,
+        command: Command,
+        settings: Mapping[str, str],
+        cpus: Cpus | None = None,
+        launcher: Path | None = None,
     ) -> Process:
-        process = Process(command, {**self._environment, **settings}, cpus or usable_cpus())
+        process = Process(
+            command, {**self._environment, **settings}, cpus or usable_cpus(), launcher
+        )
         self._processes = [*(other for other in self._processes if not other.stopped), process]
         return process

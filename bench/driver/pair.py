@@ -7,11 +7,13 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .builds import Build
 from .errors import BenchError
 from .families import check_family
 from .finder import Finder
+from .inspection import check_adapted
 from .lab import Lab, Placement
 from .processes import Process
 from .rounds import Case, Sample
@@ -28,6 +30,7 @@ class Workload:
     placement: Placement
     flags: Sequence[str] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
+    launcher: Path | None = None  # xipc_run, to adapt a stock pair.
 
     @property
     def one_process(self) -> bool:
@@ -41,14 +44,18 @@ class _Pair(Case):
         self._lab = lab
         self._work = work
         self._sender_program = build.program("test_xrl_sender")
-        finder = Finder(lab, build)
-        self._settings = {**finder.settings, **work.settings, "XORP_PF": work.family}
+        self._finder = Finder(lab, build)
+        self._settings = {**self._finder.settings, **work.settings, "XORP_PF": work.family}
         self._receiver: Process | None = None
         if not work.one_process:
             self._receiver = lab.start(
-                [build.program("test_xrl_receiver")], self._settings, work.placement.target
+                [build.program("test_xrl_receiver")],
+                self._settings,
+                work.placement.target,
+                work.launcher,
             )
-            finder.wait_for("finder://test_xrl_receiver/test_xrls/0.1/add_xrl0", self._receiver)
+            method = "finder://test_xrl_receiver/test_xrls/0.1/add_xrl0"
+            self._finder.wait_for(method, self._receiver)
 
     def _start_sender(self, *more_flags: str) -> Process:
         work = self._work
@@ -56,7 +63,7 @@ class _Pair(Case):
         if work.one_process and "-r" not in flags:
             flags.append("-r")
         return self._lab.start(
-            [self._sender_program, *flags], self._settings, work.placement.caller
+            [self._sender_program, *flags], self._settings, work.placement.caller, work.launcher
         )
 
     def _parse(self, line: str) -> Sample:
@@ -121,6 +128,11 @@ class StockPair(_Pair):
             self._take_run(self._sender)
         return self._take_run(self._sender)
 
+    def stop(self) -> None:
+        for process in (self._sender, self._receiver, self._finder):
+            if process:
+                process.stop()
+
     def _time_left(self) -> float:
         return self._LIFE_SECONDS if self._quits_at is None else self._quits_at - time.monotonic()
 
@@ -139,6 +151,9 @@ class StockPair(_Pair):
         self._run_seconds = self._work.calls / sample["rate"]
         if self._quits_at is None:
             self._quits_at = time.monotonic() + self._LIFE_SECONDS
+            if self._work.launcher:
+                ends = ("test_xrl_sender", "test_xrl_receiver")
+                check_adapted(self._finder, *ends, self._work.family)
         time.sleep(0.01)  # Lets the last reply out, which starts the idle second.
         receiver.pause()
         return sample

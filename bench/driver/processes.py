@@ -3,10 +3,12 @@
 import contextlib
 import ctypes
 import os
+import re
 import select
 import signal
 import subprocess
 import tempfile
+import time
 import tty
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -22,15 +24,25 @@ _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
 
+def cpu_seconds(pid: int) -> float:
+    """All threads' time, not rounded to ticks, from the clock that clock_getcpuclockid gives."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 class Process:
     """A running program whose output is read line by line."""
 
-    def __init__(self, command: Command, environment: Mapping[str, str], cpus: Cpus) -> None:
+    def __init__(
+        self, command: Command, environment: Mapping[str, str], cpus: Cpus, launcher: Path | None
+    ) -> None:
+        """A `launcher` is given the command, and must exec it."""
+
         def confine() -> None:
             _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
             os.sched_setaffinity(0, cpus)
 
         self.name = Path(str(command[0])).name
+        command = [launcher, *command] if launcher else command
         self._unread = b""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
         # Stock XORP's programs write each line at once only to a terminal.
@@ -91,6 +103,16 @@ class Process:
     def resident_bytes(self) -> int:
         pages = Path(f"/proc/{self._child.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
+
+    def peak_resident_bytes(self) -> int:
+        status = Path(f"/proc/{self._child.pid}/status").read_text()
+        peak = re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE)
+        if not peak:
+            raise self.failure("has no peak of memory to read")
+        return 1024 * int(peak[1])
+
+    def cpu_seconds(self) -> float:
+        return cpu_seconds(self._child.pid)
 
     def pause(self) -> None:
         self._child.send_signal(signal.SIGSTOP)
