@@ -100,6 +100,11 @@ def test_names_a_program_that_a_folder_lacks(start, tmp_path):
     assert "no program test_xrl_sender" in finish(start("--xorp", tmp_path), status=1)
 
 
+def test_the_router_suite_needs_the_adapter(start, tmp_path):
+    errors = finish(start("router", "--xorp", tmp_path, build=tmp_path), status=1)
+    assert "no program xipc_run" in errors
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_leaves_nothing_behind_when_interrupted(start, stop):
     driver = start("--runs", "1000")
@@ -128,6 +133,12 @@ def test_leaves_nothing_behind_whichever_line_a_signal_interrupts(tmp_path):
         (["--sender-flags=-N 5"], "give --calls"),
         (["sizes", "--xorp", "."], "does not take --xorp"),
         (["latency", "--families", "i"], "needs two processes"),
+        (["router"], "needs --xorp DIR"),
+        (["--prefixes", "5"], "does not take --prefixes"),
+        (["router", "--xorp", ".", "--prefixes", "0"], "from 1 to 4194304"),
+        (["router", "--xorp", ".", "--per-update", "10,1001"], "'1001' is not a whole number"),
+        (["router", "--xorp", ".", "--parts", "table,ospf"], "'ospf' is none of"),
+        (["router", "--xorp", ".", "--calls", "500"], "is for the part pair"),
     ],
 )
 def test_refuses_options_that_it_cannot_honour(start, arguments, complaint):

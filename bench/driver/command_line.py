@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from .builds import ROOT, Build, build_checkout
@@ -17,7 +17,10 @@ from .lab import PINNINGS, Lab, Placement, usable_cpus
 from .machine import describe_machine
 from .plots import can_draw
 from .report import Report
+from .router.bgp_messages import MOST_PER_UPDATE
+from .router.table import MOST_PREFIXES
 from .suites import SUITES
+from .suites.router import DEFAULT_PARTS, PART_OPTIONS, PARTS
 
 _FEWEST_RUNS = 4  # ministat needs three samples, and the first run is thrown away.
 _CALLS, _QUICK_CALLS = 100_000, 2_000
@@ -32,12 +35,28 @@ def _at_least(least: int) -> Callable[[str], int]:
     return parse
 
 
-def _families(text: str) -> list[str]:
-    letters = list(dict.fromkeys(text.lower().split(",")))
-    for letter in letters:
-        if letter not in FAMILY_NAMES:
-            raise argparse.ArgumentTypeError(f"'{letter}' is none of {', '.join(FAMILY_NAMES)}")
-    return letters
+def _up_to(most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not 1 <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {most}")
+        return int(text)
+
+    return parse
+
+
+def _some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        chosen = list(dict.fromkeys(text.lower().split(",")))
+        for word in chosen:
+            if word not in choices:
+                raise argparse.ArgumentTypeError(f"'{word}' is none of {', '.join(choices)}")
+        return chosen
+
+    return parse
+
+
+def _per_update(text: str) -> list[int]:
+    return list(dict.fromkeys(map(_up_to(MOST_PER_UPDATE), text.split(","))))
 
 
 def _sender_flags(text: str) -> list[str]:
@@ -58,12 +77,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("suite", nargs="?", default="compare", choices=SUITES, metavar="SUITE", help="see below")
-    add("--families", type=_families, metavar="LIST", help="some of t,x,p,s,i (compare: t,x)")
+    families = _some_of(FAMILY_NAMES)
+    add("--families", type=families, metavar="LIST", help="some of t,x,p,s,i (compare: t,x)")
     add("--runs", type=_at_least(_FEWEST_RUNS), metavar="N", help="with the first (compare: 20)")
     add("--calls", type=_at_least(100), metavar="N", help=f"the sender's -N ({_CALLS})")
     add("--sender-flags", type=_sender_flags, metavar="FLAGS", help="as in --sender-flags='-s 2'")
     add("--pin", choices=PINNINGS, help="a CPU each (the default), both on one, or no pinning")
     add("--xorp", type=Path, metavar="DIR", help="add stock XORP's programs, found under DIR")
+    add("--parts", type=_some_of(PARTS), metavar="LIST", help=f"some of {','.join(PARTS)} (table)")
+    add("--prefixes", type=_up_to(MOST_PREFIXES), metavar="N", help="in router's table (100000)")
+    add("--per-update", type=_per_update, metavar="LIST", help="prefixes in an UPDATE (10,2,1)")
     add("--against", type=Path, metavar="DIR", help="add another build of libxipc")
     add("--build", type=Path, metavar="DIR", help="measure this build as it is; do not run scons")
     add("--output", type=Path, metavar="DIR", help="for the results (build/results/SUITE-TIME)")
@@ -80,6 +103,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
             parser.error(f"the suite {options.suite} does not take --{name}")
     if "i" in (options.families or ()) and not suite.in_process:
         parser.error(f"the suite {options.suite} needs two processes, so it cannot measure i")
+    if suite.adapts_xorp and not options.xorp:
+        parser.error(f"the suite {options.suite} needs --xorp DIR")
+    for name, part in PART_OPTIONS.items():
+        given = getattr(options, name.replace("-", "_"))
+        if given and "parts" in suite.options and part not in (options.parts or DEFAULT_PARTS):
+            parser.error(f"--{name} is for the part {part}; add that to --parts")
     return options
 
 
@@ -88,20 +117,25 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> None:
     if not shutil.which("ministat"):
         raise BenchError("ministat is missing; `scripts/install_deps.sh bench` installs it")
     xorp, against = (Build(path) if path else None for path in (options.xorp, options.against))
-    build = Build(options.build) if options.build else build_checkout(suite.scons_targets)
+    settings = [f"xorp={xorp.folder}"] if xorp and suite.adapts_xorp else []
+    targets = [*settings, *suite.scons_targets]
+    build = Build(options.build) if options.build else build_checkout(targets)
     pinning = options.pin or ("two" if len(usable_cpus()) > 1 else "one")
     if pinning == "two" and len(usable_cpus()) < 2:
         raise BenchError("--pin two needs two CPUs")
     runs = options.runs or (_FEWEST_RUNS if options.quick else suite.runs)
+    processes = PINNINGS[pinning]
+    if suite.adapts_xorp:
+        processes = f"daemons not pinned; for the pair, {processes}"
     facts = {
         "Command": f"`{shlex.join(['scripts/bench_ipc.sh', *arguments])}`",
         **describe_machine(),
-        "Processes": PINNINGS[pinning],
+        "Processes": processes,
         "Rounds": f"{runs}, the first thrown away",
     }
     folder = options.output or ROOT / "build/results" / time.strftime(f"{options.suite}-%F-%H%M%S")
     report = Report(folder, suite.summary[0].upper() + suite.summary[1:], facts)
-    print(f"{facts['Machine']}; {PINNINGS[pinning]}", flush=True)
+    print(f"{facts['Machine']}; {processes}", flush=True)
     if options.quick:
         report.say("These runs are too short to trust (--quick).")
     with Lab() as lab:
@@ -117,6 +151,9 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> None:
             sender_flags=options.sender_flags or [],
             placement=Placement.of(pinning),
             quick=options.quick,
+            parts=options.parts or [],
+            prefixes=options.prefixes,
+            per_update=options.per_update or [],
         )
         suite.run(context)
     print(f"\nThe samples and the report are in {folder}")

@@ -26,6 +26,10 @@ class Context:
     sender_flags: Sequence[str]
     placement: Placement
     quick: bool
+    # These are empty or None where the suite's own default holds.
+    parts: Sequence[str]
+    prefixes: int | None
+    per_update: Sequence[int]
 
     def measure(self, cases: Mapping[str, Case], part: str = "") -> Results:
         """Runs the rounds and keeps their samples. A suite that calls it again names each part."""
@@ -51,3 +55,4 @@ class Suite:
     options: Sequence[str]  # Those that it takes, of the ones that not every suite can honour.
     scons_targets: Sequence[str] = PAIR_PROGRAMS
     in_process: bool = False  # Whether it can measure the family i.
+    adapts_xorp: bool = False  # If so, it needs --xorp, and scons builds for that XORP.

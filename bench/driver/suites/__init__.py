@@ -1,6 +1,6 @@
 """The suites, by the name that the command line takes."""
 
-from . import atoms, burst, compare, latency, peers, scale, sizes, targets
+from . import atoms, burst, compare, latency, peers, router, scale, sizes, targets
 
 SUITES = {
     "compare": compare.SUITE,
@@ -11,4 +11,5 @@ SUITES = {
     "burst": burst.SUITE,
     "peers": peers.SUITE,
     "targets": targets.SUITE,
+    "router": router.SUITE,
 }

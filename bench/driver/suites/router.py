@@ -1,0 +1,28 @@
+"""XORP's own programs, stock against the same ones under xipc_run."""
+
+from ..context import Context, Suite
+from ..network_namespace import enter_network_namespace
+from ..router import pair_part, quiet_part, table_part
+from ..router.sides import choose_sides
+
+PARTS = {"table": table_part.run, "pair": pair_part.run, "quiet": quiet_part.run}
+DEFAULT_PARTS = ("table",)
+PART_OPTIONS = {"prefixes": "table", "per-update": "table", "calls": "pair", "pin": "pair"}
+
+
+def _run(context: Context) -> None:
+    sides = choose_sides(context)
+    enter_network_namespace()
+    for part in context.parts or DEFAULT_PARTS:
+        PARTS[part](context, sides)
+
+
+SUITE = Suite(
+    "stock XORP's daemons, with and without xipc_run",
+    _run,
+    runs=6,
+    families="xs",
+    options=("families", "xorp", "parts", *PART_OPTIONS),
+    scons_targets=("xipc_run",),
+    adapts_xorp=True,
+)
