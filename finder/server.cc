@@ -75,7 +75,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
     for (const std::string& own : own_addresses()) options_.permits.add_host(own).value();
     if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
     for (FinderAddress& address : options_.addresses) listen(address);
-    group_->start({});
+    group_->start({}, [] { return true; });
   }
 
   Core(const Core&) = delete;

@@ -8,7 +8,7 @@ namespace xipc {
 
 std::size_t CallerSession::consume(Bytes input) {
   Reader in = Reader::over(input);
-  while (in.left() >= FrameHeader::size && is_open()) {
+  while (in.left() >= FrameHeader::size && may_go_on()) {
     FrameHeader header;
     if (!header.load(in.at) || header.type == FrameType::request) [[unlikely]] {
       drop_peer("bad frames", "sent something that is not a reply");
@@ -21,6 +21,7 @@ std::size_t CallerSession::consume(Bytes input) {
       // Any other frame is a sign of life, and has done its job by arriving.
       if (header.type == FrameType::response) handle_response(header, in.at + FrameHeader::size);
       in.at += header.frame_size();
+      spend(reply_weight_);
       flush_if_halfway(in.left());
     }
   }
@@ -77,12 +78,23 @@ void CallerSession::on_tick(Duration elapsed) {
     drop_peer("dead peers", "does not answer keepalives");
     return;
   }
-  if (is_open() && has_expired(std::max(quiet_time(), 2 * waiting_time_), period) &&
-      !std::exchange(probed_, true)) {
+  // After a long tick it probes early, so that all of a quiet router's probes share one wake-up.
+  const Duration silence =
+      elapsed > limits().tick_period() ? 2 * quiet_time() : std::max(quiet_time(), 2 * waiting_time_);
+  if (is_open() && has_expired(silence, period) && !std::exchange(probed_, true)) {
     FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
         queue_output(FrameHeader::size));
   }
   if (pending_.size() == 0 && quiet_time() > elapsed) pending_.clear();
+}
+
+Duration CallerSession::time_to_next_check() const {
+  constexpr std::size_t small_table = 16;
+  if (pending_.size() != 0 || pending_.capacity() > small_table) return {};
+  const Duration period = limits().keepalive_time;
+  if (!probed_) return time_left(quiet_time(), period);
+  // The tick that gives up must be a short one, or a stopped process would blame its peer.
+  return std::min(period, time_left(quiet_time(), 2 * period) - limits().tick_period());
 }
 
 void CallerSession::on_closed(const Error* reason) {

@@ -62,6 +62,7 @@ class CallerSession final : public Session {
   std::size_t consume(Bytes input) override;
   void on_serviced() override;
   void on_tick(Duration elapsed) override;
+  [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* reason) override;
 
   void handle_response(const FrameHeader& header, const std::uint8_t* body);
@@ -69,6 +70,7 @@ class CallerSession final : public Session {
                                Completion done);
 
   PendingCalls pending_;
+  Allowance::Weight reply_weight_;
   UniqueFunction<void()> progressed_;
   /// The part of quiet_time() in which calls have been pending.
   Duration waiting_time_{};

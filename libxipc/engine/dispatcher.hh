@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/engine/allowance.hh"
 #include "libxipc/engine/method_host.hh"
 #include "libxipc/engine/session_context.hh"
 #include "libxipc/engine/string_map.hh"
@@ -16,6 +17,7 @@ struct MethodRecord {
   /// Null while the method is not offered.
   Handler* handler = nullptr;
   Counters counters{};
+  Allowance::Weight weight{};
   std::string_view name{};
   std::string signature{};
   std::unique_ptr<Handler> own_handler{};

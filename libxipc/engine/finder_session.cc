@@ -53,7 +53,7 @@ bool FinderSession::accepts_input() const {
 
 std::size_t FinderSession::consume(Bytes input) {
   Reader in = Reader::over(input);
-  while (in.left() >= length_size && is_open() && accepts_input()) {
+  while (in.left() >= length_size && may_go_on() && accepts_input()) {
     const auto length = load_big_endian<std::uint32_t>(in.at);
     if (length == 0 || length > FinderMessage::max_size) {
       drop_peer("bad finder messages",
@@ -63,6 +63,9 @@ std::size_t FinderSession::consume(Bytes input) {
     } else {
       handle_message(text_of({in.at + length_size, length}));
       in.at += length_size + length;
+      // A message in text costs far more than a reading of the clock.
+      Allowance::Weight full;
+      spend(full);
     }
   }
   return input.size() - in.left();
@@ -176,6 +179,11 @@ void FinderSession::on_tick(Duration elapsed) {
          is_finder ? "finder_client/0.2/hello" : "common/0.1/get_status", {},
          [](const Outcome& /*any answer will do*/) {});
   }
+}
+
+Duration FinderSession::time_to_next_check() const {
+  if (!pending_.empty() || client_fell_behind_) return {};
+  return time_left(quiet_time(), limits().finder_quiet_time);
 }
 
 void FinderSession::on_closed(const Error* reason) {

@@ -52,6 +52,7 @@ class FinderSession final : public Session, private ReplySink {
   [[nodiscard]] bool accepts_input() const override;
   [[nodiscard]] bool answers_after_end() const override { return role_ == Role::finder; }
   void on_tick(Duration elapsed) override;
+  [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* reason) override;
 
   void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;

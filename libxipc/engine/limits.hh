@@ -55,4 +55,9 @@ constexpr bool has_expired(Duration elapsed, Duration limit) {
   return limit != Duration::zero() && elapsed >= limit;
 }
 
+/// How much longer until has_expired().
+constexpr Duration time_left(Duration elapsed, Duration limit) {
+  return limit == Duration::zero() ? Duration::max() : limit - elapsed;
+}
+
 }  // namespace xipc

@@ -14,6 +14,7 @@ class PendingCalls {
   explicit PendingCalls(std::uint32_t last_seqno = 0) : last_seqno_(last_seqno) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
   /// A number that no pending call has, for a frame that needs no completion.
   std::uint32_t next_seqno() {

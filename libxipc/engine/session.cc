@@ -8,11 +8,14 @@
 namespace xipc {
 namespace {
 
-/// The most that one round reads, which bounds how long a busy peer keeps the others waiting.
+/// The most that one round reads.
 constexpr std::size_t read_size = std::size_t{128} << 10;
 
 /// Up to this much of an unfinished message is copied in front of the next read.
 constexpr std::size_t small_leftover = 4096;
+
+/// A buffer up to this size is not worth a tick of its own to free.
+constexpr std::size_t small_buffer = 1024;
 
 /// Closing with input unread resets a TCP connection, which can discard our last replies. So we
 /// wait this long for the peer to close first.
@@ -29,7 +32,8 @@ Session::Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channe
             .family = std::string(family),
             .address = channel_->peer_address()} {}
 
-bool Session::service() {
+bool Session::service(const Allowance& allowance) {
+  allowance_ = allowance;
   scheduled_ = true;
   bool moved = false;
   if (state_ != State::establishing || establish()) {
@@ -44,12 +48,12 @@ bool Session::service() {
 }
 
 bool Session::has_work() const {
-  return (!output_.empty() && !write_blocked_ && state_ != State::establishing) ||
+  return (wants_to_write() && !write_blocked_ && state_ != State::establishing) ||
          (input_waiting_ && wants_to_read()) ||
          (state_ == State::finishing && output_.empty() && !owes_replies());
 }
 
-Interest Session::interest() const { return {.read = wants_to_read(), .write = !output_.empty()}; }
+Interest Session::interest() const { return {.read = wants_to_read(), .write = wants_to_write()}; }
 
 bool Session::wants_to_read() const {
   return !input_ended_ && !is_closed() && (!is_open() || accepts_input());
@@ -67,7 +71,7 @@ bool Session::establish() {
 }
 
 bool Session::flush() {
-  if (output_.empty() || is_closed()) return false;
+  if (!wants_to_write() || is_closed()) return false;
   const Transfer written =
       write_failed_ ? Transfer{.ended = true} : channel_->write(output_.bytes());
   if (written.ended) {
@@ -125,7 +129,7 @@ std::size_t Session::consume_messages(Bytes input) {
   }
   if (!is_open()) used = input.size();
   if (used != 0) partial_message_age_ = {};
-  input_waiting_ = used < input.size() && !accepts_input();
+  input_waiting_ = used < input.size() && (allowance_.is_spent() || !accepts_input());
   return used;
 }
 
@@ -201,6 +205,12 @@ void Session::tick(Duration elapsed) {
   } else {
     on_tick(elapsed);
   }
+}
+
+Duration Session::rest_time() const {
+  const bool is_at_rest = is_open() && wants_to_read() && input_.empty() && !write_blocked_ &&
+                          std::max(input_.capacity(), output_.capacity()) <= small_buffer;
+  return is_at_rest ? std::max(time_to_next_check(), Duration::zero()) : Duration::zero();
 }
 
 /// A quiet connection holds no buffer, and a trickle does not keep one that a burst made large.

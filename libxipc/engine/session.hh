@@ -2,7 +2,7 @@
 
 // A session is one connection's state, with no I/O of its own and no clock. Its driver calls
 // service() when the channel may be ready and tick() as time passes. This base moves the bytes: one
-// read, every complete message handled, one write. Subclasses say what the messages mean.
+// read, as many complete messages as the turn allows, one write. Subclasses say what they mean.
 //
 // Time is counted in ticks and never read from a clock. A process that was stopped, or busy, for an
 // hour gets one tick for that hour, and so does not blame its peers for the silence.
@@ -14,6 +14,7 @@
 #include <memory>
 #include <string_view>
 
+#include "libxipc/engine/allowance.hh"
 #include "libxipc/engine/buffer.hh"
 #include "libxipc/engine/channel.hh"
 #include "libxipc/engine/peer.hh"
@@ -59,8 +60,11 @@ class Session {
   }
 
   /// One bounded round of work. True if any bytes moved.
-  bool service();
+  bool service(const Allowance& allowance = {});
   void tick(Duration elapsed);
+
+  /// How long the next tick can wait if nothing happens meanwhile. Zero unless all is at rest.
+  [[nodiscard]] Duration rest_time() const;
 
   /// Whether another round is due, whatever the channel does.
   [[nodiscard]] bool has_work() const;
@@ -68,6 +72,9 @@ class Session {
 
   /// While both ends poll, half of a batch is written early, so that they work at the same time.
   void set_polling(bool polling) { polling_ = polling; }
+
+  /// While this is set nothing is written, and has_work() and interest() leave writing out.
+  void hold_output(bool holding) { holding_ = holding; }
 
   /// Writes what it can without waiting, destroys the channel, and drops what is pending without
   /// running any callback.
@@ -77,8 +84,8 @@ class Session {
   Channel& channel() { return *channel_; }
 
  protected:
-  /// Handles whole messages from the front of `input`, while is_open() and accepts_input(). Returns
-  /// the bytes that they took.
+  /// Handles whole messages from the front of `input`, while may_go_on() and accepts_input().
+  /// Returns the bytes that they took.
   virtual std::size_t consume(Bytes input) = 0;
   [[nodiscard]] virtual bool accepts_input() const { return true; }
   /// Whether the peer still gets something after it has half-closed.
@@ -86,6 +93,8 @@ class Session {
   [[nodiscard]] virtual bool owes_replies() const { return false; }
   virtual void on_serviced() {}
   virtual void on_tick(Duration elapsed) = 0;
+  /// The time until on_tick() could next act, for an open session with nothing in its buffers.
+  [[nodiscard]] virtual Duration time_to_next_check() const { return {}; }
   /// Fails what is pending, or with no reason drops it.
   virtual void on_closed(const Error* reason) = 0;
 
@@ -97,6 +106,10 @@ class Session {
 
   /// Asks for a round that nothing on the channel would bring about.
   void request_service();
+
+  /// Whether another message may be handled in this turn.
+  [[nodiscard]] bool may_go_on() const { return is_open() && !allowance_.is_spent(); }
+  void spend(Allowance::Weight& weight) { allowance_.spend(weight); }
 
   /// Called after each message, with the bytes of its batch that are left. If the whole window
   /// travelled as one batch, each end would idle while the other worked.
@@ -131,12 +144,14 @@ class Session {
   void advance_finish();
   void trim_buffers();
   [[nodiscard]] bool wants_to_read() const;
+  [[nodiscard]] bool wants_to_write() const { return !output_.empty() && !holding_; }
 
   std::shared_ptr<SessionContext> context_;
   std::unique_ptr<Channel> channel_;
   Buffer output_;
-  /// The start of a message, or with `input_waiting_` whole ones that we were not ready for.
+  /// The start of a message, or with `input_waiting_` whole ones that must wait for a later turn.
   Buffer input_;
+  Allowance allowance_;
   Counters counters_;
   std::size_t cheap_batch_;
   std::size_t messages_in_batch_ = 0;
@@ -146,6 +161,7 @@ class Session {
   State state_ = State::establishing;
   bool scheduled_ = false;
   bool polling_ = false;
+  bool holding_ = false;
   bool input_waiting_ = false;
   bool input_ended_ = false;
   bool write_blocked_ = false;

@@ -39,7 +39,7 @@ inline bool TargetSession::has_room_for_call() const {
 std::size_t TargetSession::consume(Bytes input) {
   Reader in = Reader::over(input);
   call_must_wait_ = false;
-  while (in.left() >= FrameHeader::size && is_open()) {
+  while (in.left() >= FrameHeader::size && may_go_on()) {
     FrameHeader header;
     if (!header.load(in.at) || header.type == FrameType::response) [[unlikely]] {
       // Earlier requests keep their replies, and the stranger gets not a byte more.
@@ -86,6 +86,7 @@ inline void TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
     tap_->on_request(seqno, method->name, args);
   }
   port_->dispatch(*method, seqno, args);
+  spend(method->weight);
 }
 
 void TargetSession::refuse_call(std::uint32_t seqno, std::string_view xrl) {
@@ -223,6 +224,11 @@ void TargetSession::on_tick(Duration elapsed) {
     // Over TCP, only a write can tell a caller that has died from one that has half-closed.
     FrameHeader{.type = FrameType::keepalive_answer}.store(queue_output(FrameHeader::size));
   }
+}
+
+Duration TargetSession::time_to_next_check() const {
+  if (owes_replies() || counters().bytes_in == 0) return {};
+  return time_left(idle_time_, limits().idle_timeout) - limits().tick_period();
 }
 
 }  // namespace xipc

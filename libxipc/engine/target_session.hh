@@ -41,6 +41,7 @@ class TargetSession final : public Session, private ReplySink {
   [[nodiscard]] bool answers_after_end() const override { return true; }
   [[nodiscard]] bool owes_replies() const override { return port_->unanswered_calls() != 0; }
   void on_tick(Duration elapsed) override;
+  [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* /*reason*/) override { port_->disconnect(); }
 
   void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;

@@ -3,29 +3,28 @@
 #include <memory>
 
 #include "libxipc/io/event_loop.hh"
+#include "libxipc/io/reactor.hh"
 
 namespace xipc {
 
 /// Tells when a descriptor that somebody else owns is ready. Destroy it before closing that.
 class DescriptorWatch {
  public:
-  /// Throws std::runtime_error if the kernel will not watch the descriptor.
-  DescriptorWatch(EventLoop loop, int descriptor, UniqueFunction<void()> on_ready);
-  DescriptorWatch(const DescriptorWatch&) = delete;
-  DescriptorWatch& operator=(const DescriptorWatch&) = delete;
-  ~DescriptorWatch();
+  /// This or arm() throws std::runtime_error if the kernel will not watch the descriptor.
+  /// `on_ready` may destroy the watch.
+  DescriptorWatch(EventLoop loop, int descriptor, UniqueFunction<void()> on_ready)
+      : descriptor_(descriptor),
+        watch_(loop.reactor().make_watch(descriptor, std::move(on_ready))) {}
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
   /// `on_ready` runs once, when the descriptor is ready in that direction, even if it is already.
   /// Asking again before then changes nothing.
-  void arm(bool for_writing);
+  void arm(bool for_writing) { watch_->arm(for_writing); }
 
  private:
-  struct State;
-
   int descriptor_;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<Reactor::Watch> watch_;
 };
 
 }  // namespace xipc

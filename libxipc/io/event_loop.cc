@@ -1,13 +1,11 @@
 #include "libxipc/io/event_loop.hh"
 
 #include <atomic>
-#include <boost/asio/bind_allocator.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <map>
 
-#include "libxipc/io/handler_memory.hh"
-#include "libxipc/io/poller.hh"
+#include "libxipc/io/asio_reactor.hh"
 
 namespace xipc {
 
@@ -18,15 +16,12 @@ class EventLoop::Service final : public asio::execution_context::service {
   using key_type = Service;
   static inline asio::execution_context::id id;
 
-  explicit Service(asio::io_context& context) : service(context), context_(context) {}
+  explicit Service(asio::io_context& context) : Service(context, make_asio_reactor(context)) {}
+  Service(asio::execution_context& context, std::unique_ptr<Reactor> reactor)
+      : service(context), reactor_(std::move(reactor)) {}
 
   [[nodiscard]] bool is_shut_down() const { return shut_down_; }
-
-  void wake(std::shared_ptr<Pollable> pollable) {
-    if (shut_down_) return;
-    poller_.add(std::move(pollable));
-    post_slice();
-  }
+  [[nodiscard]] Reactor& reactor() const { return *reactor_; }
 
   Subscription at_shutdown(UniqueFunction<void()> task) {
     shutdown_tasks_->emplace(++last_task_, std::move(task));
@@ -36,30 +31,13 @@ class EventLoop::Service final : public asio::execution_context::service {
  private:
   using Tasks = std::map<std::uint64_t, UniqueFunction<void()>>;
 
-  void post_slice() {
-    if (poller_.empty() || std::exchange(slice_due_, true)) return;
-    asio::post(context_, asio::bind_allocator(memory_.allocator(), [this] { run_slice(); }));
-  }
-
-  void run_slice() {
-    // Also when an exception passes through, the connections that are awake must get their turn.
-    const Subscription afterwards([this] {
-      slice_due_ = false;
-      post_slice();
-    });
-    poller_.run_slice();
-  }
-
   void shutdown() override {
     shut_down_ = true;
     while (!shutdown_tasks_->empty()) shutdown_tasks_->extract(shutdown_tasks_->begin()).mapped()();
-    poller_.clear();
+    reactor_->poller().clear();
   }
 
-  asio::io_context& context_;
-  Poller poller_;
-  HandlerMemory memory_;
-  bool slice_due_ = false;
+  std::unique_ptr<Reactor> reactor_;
   std::atomic<bool> shut_down_ = false;
   std::shared_ptr<Tasks> shutdown_tasks_ = std::make_shared<Tasks>();
   std::uint64_t last_task_ = 0;
@@ -68,8 +46,15 @@ class EventLoop::Service final : public asio::execution_context::service {
 EventLoop::EventLoop(asio::io_context& context)
     : context_(&context), service_(&asio::use_service<Service>(context)) {}
 
+EventLoop::EventLoop(asio::io_context& context, std::unique_ptr<Reactor> reactor)
+    : context_(&context), service_(&asio::make_service<Service>(context, std::move(reactor))) {}
+
+Reactor& EventLoop::reactor() const { return service_->reactor(); }
+
 void EventLoop::post(UniqueFunction<void()> task) const {
-  if (!service_->is_shut_down()) asio::post(*context_, std::move(task));
+  if (service_->is_shut_down()) return;
+  asio::post(*context_, std::move(task));
+  reactor().note_post();
 }
 
 bool EventLoop::is_running_in_this_thread() const {
@@ -81,7 +66,9 @@ void EventLoop::rethrow_later(std::exception_ptr exception) const {
 }
 
 void EventLoop::wake(std::shared_ptr<Pollable> pollable) const {
-  service_->wake(std::move(pollable));
+  if (service_->is_shut_down()) return;
+  reactor().poller().add(std::move(pollable));
+  reactor().note_awake();
 }
 
 Subscription EventLoop::at_shutdown(UniqueFunction<void()> task) const {

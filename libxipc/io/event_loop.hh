@@ -14,13 +14,18 @@ class io_context;
 namespace xipc {
 
 class Pollable;
+class Reactor;
 
 /// A handle to the library's state in one io_context, which one thread at a time may run.
 class EventLoop {
  public:
   explicit EventLoop(boost::asio::io_context& context);
 
+  /// Makes the library wait in `reactor` in place of Asio. Requires that it has not used `context`.
+  EventLoop(boost::asio::io_context& context, std::unique_ptr<Reactor> reactor);
+
   [[nodiscard]] boost::asio::io_context& context() const { return *context_; }
+  [[nodiscard]] Reactor& reactor() const;
 
   /// Any thread may call these two.
   void post(UniqueFunction<void()> task) const;

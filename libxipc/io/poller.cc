@@ -14,33 +14,28 @@ constexpr auto idle_slice = std::chrono::microseconds(10);
 }  // namespace
 
 void Poller::run_slice() {
+  if (empty()) return;
   const auto start = Clock::now();
   auto now = start;
   auto last_work = start;
   while (now - start < busy_slice && now - last_work < idle_slice) {
-    const bool worked = run_round(now);
-    if (awake_.empty()) return;
+    const Pollable::Turn turn = give_turn(now);
+    if (empty()) return;
     now = Clock::now();
-    if (worked) last_work = now;
+    if (turn != Pollable::Turn::idled) last_work = now;
   }
 }
 
-bool Poller::run_round(Clock::time_point now) {
-  bool worked = false;
-  // A turn may add others, so this goes by index. They start in the next round.
-  for (std::size_t left = awake_.size(), i = 0; left > 0; --left) {
-    const Pollable::Turn turn = awake_[i]->take_turn(now);
-    worked |= turn == Pollable::Turn::worked;
-    if (turn != Pollable::Turn::slept) {
-      ++i;
-      continue;
-    }
-    const auto sleeper = std::move(awake_[i]);
-    awake_[i] = std::move(awake_[i + left - 1]);
-    awake_[i + left - 1] = std::move(awake_.back());
-    awake_.pop_back();
+Pollable::Turn Poller::give_turn(Clock::time_point now) {
+  if (position_ == round_.size()) {
+    round_.clear();
+    round_.swap(next_round_);
+    position_ = 0;
   }
-  return worked;
+  const Pollable::Turn turn = round_[position_]->take_turn(now);
+  auto pollable = std::move(round_[position_++]);
+  if (turn != Pollable::Turn::slept) add(std::move(pollable));
+  return turn;
 }
 
 }  // namespace xipc

@@ -23,19 +23,22 @@ class Pollable {
 class Poller {
  public:
   /// Requires that it is not in the poller already.
-  void add(std::shared_ptr<Pollable> pollable) { awake_.push_back(std::move(pollable)); }
+  void add(std::shared_ptr<Pollable> pollable) { next_round_.push_back(std::move(pollable)); }
 
-  [[nodiscard]] bool empty() const { return awake_.empty(); }
-  void clear() { awake_.clear(); }
+  [[nodiscard]] bool empty() const { return position_ == round_.size() && next_round_.empty(); }
+  void clear() { *this = {}; }
 
   /// Returns when all sleep, or when it is time to let the io_context's sockets, timers and posted
-  /// handlers have their turn.
+  /// handlers have their turn. The next slice goes on where this one stopped.
   void run_slice();
 
  private:
-  bool run_round(std::chrono::steady_clock::time_point now);
+  Pollable::Turn give_turn(std::chrono::steady_clock::time_point now);
 
-  std::vector<std::shared_ptr<Pollable>> awake_;
+  std::vector<std::shared_ptr<Pollable>> round_;
+  /// Those before it have had their turn in this round.
+  std::size_t position_ = 0;
+  std::vector<std::shared_ptr<Pollable>> next_round_;
 };
 
 }  // namespace xipc

@@ -21,6 +21,7 @@ class PollingPolicy {
   explicit PollingPolicy(Duration limit) : limit_(limit) {}
 
   [[nodiscard]] bool is_earned() const { return streak_ >= required_streak_; }
+  [[nodiscard]] Time last_transfer() const { return last_transfer_; }
 
   void note_transfer(Time now) {
     const Duration gap = now - last_transfer_;

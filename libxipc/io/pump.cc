@@ -4,16 +4,18 @@
 
 namespace xipc {
 
-Pump::Pump(EventLoop loop, std::shared_ptr<Session> session, Duration spin_limit,
+Pump::Pump(EventLoop loop, Ticker& ticker, std::shared_ptr<Session> session, Duration spin_limit,
            UniqueFunction<void()> finished)
     : loop_(loop),
+      gate_(loop.reactor().write_gate()),
+      ticker_(ticker),
       session_(std::move(session)),
       policy_(spin_limit),
       retry_timer_(loop),
       finished_(std::move(finished)) {}
 
 void Pump::start() {
-  session_->set_driver([this] { wake(); });
+  session_->set_driver([this] { gate_.is_shut() ? wait_at_gate() : wake(); });
   session_->channel().set_waker([loop = loop_, wake = weak_call(*this, &Pump::wake)] {
     if (loop.is_running_in_this_thread()) {
       wake();
@@ -35,8 +37,20 @@ void Pump::wake() {
   if (!std::exchange(awake_, true)) loop_.wake(shared_from_this());
 }
 
+void Pump::wait_at_gate() {
+  if (std::exchange(at_gate_, true)) return;
+  gate_.wait([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) {
+      self->at_gate_ = false;
+      self->wake();
+    }
+  });
+}
+
 Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
-  const bool moved = !session_->is_closed() && session_->service();
+  session_->hold_output(gate_.is_shut());
+  const bool moved = !session_->is_closed() &&
+                     session_->service({now, [] { return std::chrono::steady_clock::now(); }});
   if (session_->is_closed()) [[unlikely]] {
     // It stays marked as awake, so nothing puts it on the poller again.
     auto finished = std::move(finished_);
@@ -44,13 +58,16 @@ Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
     if (finished) finished();
     return Turn::slept;
   }
+  // Whoever holds writes back has other work to do, which polling would only delay.
+  const bool may_poll = !gate_.is_holding();
+  if (gate_.is_shut() && session_->unsent_bytes() != 0) wait_at_gate();
   if (moved) {
     policy_.note_transfer(now);
-    session_->set_polling(policy_.is_earned());
-    if (policy_.is_earned()) return Turn::worked;
+    session_->set_polling(may_poll && policy_.is_earned());
+    if (may_poll && policy_.is_earned()) return Turn::worked;
   }
   if (session_->has_work()) return Turn::worked;
-  if (policy_.keep_polling(now)) return Turn::idled;
+  if (may_poll && policy_.keep_polling(now)) return Turn::idled;
   // There is no last read to see that nothing is left. If something is, the sleep ends at once.
   return try_to_sleep() ? Turn::slept : Turn::worked;
 }
@@ -71,6 +88,7 @@ bool Pump::try_to_sleep() {
     retry_timer_.start(retry_delay_, [this] { wake(); });
     retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
   }
+  if (ticker_.is_dozing() && session_->rest_time() == Duration::zero()) ticker_.stir();
   awake_ = false;
   return true;
 }

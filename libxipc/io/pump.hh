@@ -7,15 +7,16 @@
 #include "libxipc/io/descriptor_watch.hh"
 #include "libxipc/io/poller.hh"
 #include "libxipc/io/polling_policy.hh"
-#include "libxipc/io/timer.hh"
+#include "libxipc/io/ticker.hh"
 
 namespace xipc {
 
 /// Drives one session: awake, it takes turns on the poller; asleep, it waits as its channel says.
 class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
  public:
-  /// `finished` runs once the session has closed and its channel is destroyed.
-  Pump(EventLoop loop, std::shared_ptr<Session> session, Duration spin_limit,
+  /// `finished` runs once the session has closed and its channel is destroyed. `ticker` must last
+  /// until then, or until stop().
+  Pump(EventLoop loop, Ticker& ticker, std::shared_ptr<Session> session, Duration spin_limit,
        UniqueFunction<void()> finished);
 
   void start();
@@ -23,18 +24,24 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   /// Abandons the session at once. `finished` does not run.
   void stop();
 
+  void tick() { session_->tick(ticker_.elapsed_for(policy_.last_transfer())); }
+
   [[nodiscard]] const std::shared_ptr<Session>& session() const { return session_; }
 
  private:
   Turn take_turn(std::chrono::steady_clock::time_point now) override;
   void wake();
+  void wait_at_gate();
   bool try_to_sleep();
   DescriptorWatch& watch_for(int descriptor);
 
   EventLoop loop_;
+  WriteGate& gate_;
+  Ticker& ticker_;
   std::shared_ptr<Session> session_;
   PollingPolicy policy_;
   bool awake_ = false;
+  bool at_gate_ = false;
   std::forward_list<DescriptorWatch> watches_;
   Timer retry_timer_;
   Duration retry_delay_ = std::chrono::milliseconds(1);

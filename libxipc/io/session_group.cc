@@ -12,16 +12,17 @@ SessionGroup::SessionGroup(EventLoop loop, const Limits& limits, std::string log
           .logger = Logger(std::move(log_name), std::move(log_sink)),
           .defer_exception =
               [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); }})),
-      ticker_(loop) {}
+      ticker_(loop, limits.tick_period(), [this] { shared_from_this()->tick(); }) {}
 
-void SessionGroup::start(UniqueFunction<void(Duration)> on_tick) {
+void SessionGroup::start(UniqueFunction<void(Duration)> on_tick, UniqueFunction<bool()> is_at_rest) {
   on_tick_ = std::move(on_tick);
-  schedule_tick();
+  is_at_rest_ = std::move(is_at_rest);
+  ticker_.next();
 }
 
 void SessionGroup::stop() {
   stopped_ = true;
-  ticker_.cancel();
+  ticker_.stop();
   for (const auto& pump : std::exchange(pumps_, {})) pump->stop();
 }
 
@@ -32,7 +33,7 @@ void SessionGroup::run(std::shared_ptr<Session> session, Duration spin_limit,
     return;
   }
   const auto position = pumps_.emplace(pumps_.end());
-  *position = std::make_shared<Pump>(loop_, std::move(session), spin_limit,
+  *position = std::make_shared<Pump>(loop_, ticker_, std::move(session), spin_limit,
                                      [this, position, finished = std::move(finished)]() mutable {
                                        pumps_.erase(position);
                                        if (finished) finished();
@@ -47,18 +48,22 @@ std::vector<std::shared_ptr<Session>> SessionGroup::sessions() const {
   return all;
 }
 
-void SessionGroup::schedule_tick() {
-  ticker_.start(context_->limits.tick_period(), weak_call(*this, &SessionGroup::tick));
+void SessionGroup::tick() {
+  const Subscription afterwards([this] {
+    if (!stopped_) ticker_.next(rest_time());
+  });
+  context_->logger.tick(ticker_.elapsed_for({}));
+  ticking_.assign(pumps_.begin(), pumps_.end());
+  for (const auto& pump : ticking_) pump->tick();
+  ticking_.clear();
+  if (!stopped_ && on_tick_) on_tick_(context_->limits.tick_period());
 }
 
-void SessionGroup::tick() {
-  schedule_tick();
-  const Duration elapsed = context_->limits.tick_period();
-  context_->logger.tick(elapsed);
-  ticking_.assign(pumps_.begin(), pumps_.end());
-  for (const auto& pump : ticking_) pump->session()->tick(elapsed);
-  ticking_.clear();
-  if (!stopped_ && on_tick_) on_tick_(elapsed);
+Duration SessionGroup::rest_time() {
+  if (!is_at_rest_ || !is_at_rest_()) return {};
+  Duration rest = Duration::max();
+  for (const auto& pump : pumps_) rest = std::min(rest, pump->session()->rest_time());
+  return rest;
 }
 
 }  // namespace xipc

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "libxipc/engine/session.hh"
-#include "libxipc/io/timer.hh"
+#include "libxipc/io/ticker.hh"
 
 namespace xipc {
 
@@ -18,8 +18,9 @@ class SessionGroup : public std::enable_shared_from_this<SessionGroup> {
  public:
   SessionGroup(EventLoop loop, const Limits& limits, std::string log_name, LogSink log_sink);
 
-  /// Starts the ticks. `on_tick` runs after the sessions have had theirs.
-  void start(UniqueFunction<void(Duration)> on_tick);
+  /// Starts the ticks. `on_tick` runs after the sessions have had theirs. Ticks are left out while
+  /// the sessions are at rest, if `is_at_rest` says that the owner is too.
+  void start(UniqueFunction<void(Duration)> on_tick, UniqueFunction<bool()> is_at_rest = {});
 
   /// Abandons every session, and lets go of the io_context.
   void stop();
@@ -33,16 +34,17 @@ class SessionGroup : public std::enable_shared_from_this<SessionGroup> {
   [[nodiscard]] const std::shared_ptr<SessionContext>& context() const { return context_; }
 
  private:
-  void schedule_tick();
   void tick();
+  Duration rest_time();
 
   EventLoop loop_;
   std::shared_ptr<SessionContext> context_;
   std::list<std::shared_ptr<Pump>> pumps_;
   /// The pumps being ticked, while callbacks may change the list. Kept for its capacity.
   std::vector<std::shared_ptr<Pump>> ticking_;
-  Timer ticker_;
+  Ticker ticker_;
   UniqueFunction<void(Duration)> on_tick_;
+  UniqueFunction<bool()> is_at_rest_;
   bool stopped_ = false;
 };
 

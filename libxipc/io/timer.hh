@@ -4,6 +4,7 @@
 
 #include "libxipc/engine/limits.hh"
 #include "libxipc/io/event_loop.hh"
+#include "libxipc/io/reactor.hh"
 
 namespace xipc {
 
@@ -16,16 +17,17 @@ class Timer {
   Timer& operator=(const Timer&) = delete;
   ~Timer() { cancel(); }
 
-  void start(Duration delay, UniqueFunction<void()> callback);
+  void start(Duration delay, UniqueFunction<void()> callback) {
+    if (!alarm_) alarm_ = loop_.reactor().make_alarm();
+    alarm_->start(delay, std::move(callback));
+  }
 
   /// Also lets go of the io_context, which the timer may then outlive.
-  void cancel();
+  void cancel() { alarm_.reset(); }
 
  private:
-  struct State;
-
   EventLoop loop_;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<Reactor::Alarm> alarm_;
 };
 
 }  // namespace xipc

@@ -81,8 +81,11 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   /// for this name until it knows it, and meanwhile the routes stay as they are.
   void note_finder_loss() { is_known_to_finder_ = false; }
   void remind_finder();
+  [[nodiscard]] bool must_remind_finder() const {
+    return !is_known_to_finder_ && family_ == "finder" && !routes_.empty();
+  }
 
-  [[nodiscard]] bool has_waiting_calls() const { return waiting_calls_ != 0; }
+  [[nodiscard]] std::size_t waiting_calls() const { return waiting_calls_; }
   [[nodiscard]] bool is_unused() const { return routes_.empty() && waiting_calls_ == 0; }
 
   /// Fails what is waiting and all later calls; or with no reason, drops them.

@@ -81,7 +81,7 @@ void Destination::resolve(const std::shared_ptr<Route>& route) {
 }
 
 void Destination::remind_finder() {
-  if (is_known_to_finder_ || is_reminding_finder_ || family_ != "finder" || routes_.empty()) return;
+  if (!must_remind_finder() || is_reminding_finder_) return;
   is_reminding_finder_ = true;
   ask_to_resolve(owner_.finder(), name_, routes_.begin()->first,
                  [self = shared_from_this()](const Result<Resolve::ReplyView>& reply) {

@@ -44,6 +44,11 @@ void Destinations::remind_finder() {
   for (const auto& entry : destinations_) entry.second->remind_finder();
 }
 
+bool Destinations::must_remind_finder() const {
+  return std::ranges::any_of(destinations_,
+                             [](const auto& entry) { return entry.second->must_remind_finder(); });
+}
+
 void Destinations::collect_unused() {
   std::erase_if(destinations_, [](const auto& entry) {
     return entry.second.use_count() == 1 && entry.second->is_unused();
@@ -58,12 +63,14 @@ void Destinations::collect_unused() {
   for (const auto& link : unused) link->hang_up();
 }
 
-bool Destinations::is_drained() const {
-  return !launcher_.is_behind() &&
-         std::ranges::all_of(links_, [](const auto& entry) { return entry.second->is_idle(); }) &&
-         std::ranges::none_of(destinations_,
-                              [](const auto& entry) { return entry.second->has_waiting_calls(); });
+std::size_t Destinations::pending_calls() const {
+  std::size_t calls = 0;
+  for (const auto& entry : links_) calls += entry.second->pending_calls();
+  for (const auto& entry : destinations_) calls += entry.second->waiting_calls();
+  return calls;
 }
+
+bool Destinations::is_drained() const { return !launcher_.is_behind() && pending_calls() == 0; }
 
 void Destinations::close(const std::optional<Error>& reason) {
   refusal_ = reason;

@@ -26,9 +26,12 @@ class Destinations {
   /// See Destination::remind_finder().
   void note_finder_loss();
   void remind_finder();
+  [[nodiscard]] bool must_remind_finder() const;
 
   /// Lets go of the destinations and links that nothing uses.
   void collect_unused();
+
+  [[nodiscard]] std::size_t pending_calls() const;
 
   /// Whether every call that was made has completed.
   [[nodiscard]] bool is_drained() const;

@@ -86,7 +86,7 @@ void FinderLink::handle_closed(const Error& reason) {
 
   const bool was_up = std::exchange(up_, false);
   if (was_up && awaiting_first_contact_) {
-    last_failure_ += "; it may not admit this host, or may have too many clients";
+    *last_failure_ += "; it may not admit this host, or may have too many clients";
   }
   if (was_up || (awaiting_first_contact_ && options_.finder_connect_timeout == Duration::zero())) {
     give_up_waiting();
@@ -99,6 +99,11 @@ void FinderLink::give_up_waiting() {
   awaiting_first_contact_ = false;
   first_contact_timer_.cancel();
   fail_waiting_calls();
+  if (!options_.rejoin_finder) {
+    stopped_ = true;
+    retry_timer_.cancel();
+    if (session_) std::exchange(session_, nullptr)->close(no_finder());
+  }
   events_.down(no_finder());
 }
 
@@ -128,9 +133,14 @@ void FinderLink::call(std::string_view method, Args args, Completion done) {
   }
 }
 
+Result<void> FinderLink::last_attempt() const {
+  if (up_ || !last_failure_) return {};
+  return no_finder();
+}
+
 Error FinderLink::no_finder() const {
   return {ErrorCode::no_finder,
-          fmt::format("no finder at {}: {}", options_.finder.to_string(), last_failure_)};
+          fmt::format("no finder at {}: {}", options_.finder.to_string(), last_failure_.value_or("it has not answered"))};
 }
 
 }  // namespace xipc

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "libxipc/engine/finder_session.hh"
@@ -33,6 +34,9 @@ class FinderLink {
   /// `done` never runs inside this call.
   void call(std::string_view method, Args args, Completion done);
 
+  /// A failure while there is no link and an attempt to make one has failed.
+  [[nodiscard]] Result<void> last_attempt() const;
+
   /// Stops reconnecting, and fails the calls that wait.
   void stop();
 
@@ -57,7 +61,7 @@ class FinderLink {
   Events events_;
 
   std::shared_ptr<FinderSession> session_;
-  std::string last_failure_ = "it has not answered";
+  std::optional<std::string> last_failure_;
   Timer retry_timer_;
   Duration retry_delay_;
   Timer first_contact_timer_;

@@ -70,6 +70,9 @@ struct RouterOptions {
   bool trace_calls = false;
   /// FINDERTRACE: log each message on the finder link.
   bool trace_finder = false;
+
+  /// False makes the loss of the finder final, as it is for XORP's daemons.
+  bool rejoin_finder = true;
 };
 
 struct CallOptions {

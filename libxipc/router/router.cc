@@ -30,7 +30,19 @@ void Router::set_enabled(bool enabled) { core_->registration_.set_enabled(enable
 
 const Peer* Router::current_peer() const { return core_->methods_->current_peer(); }
 
+std::size_t Router::pending_calls() const { return core_->destinations_.pending_calls(); }
+
+std::size_t Router::unsent_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& session : core_->group_->sessions()) bytes += session->unsent_bytes();
+  return bytes;
+}
+
 FinderState Router::finder_state() const { return core_->finder_state_; }
+
+Result<void> Router::finder_problem() const {
+  return core_->finder_problem_ ? core_->finder_.last_attempt() : core_->finder_problem_;
+}
 
 Subscription Router::on_finder_state(UniqueFunction<void(const FinderState&)> callback) {
   return core_->finder_observers_.add(std::move(callback));

@@ -55,9 +55,19 @@ class Router final : public MethodHost {
         .call(xrl.method, xrl.args, std::forward<Token>(token), options);
   }
 
+  /// The calls made that have yet to complete.
+  [[nodiscard]] std::size_t pending_calls() const;
+
+  /// The bytes of calls and replies that have yet to be written.
+  [[nodiscard]] std::size_t unsent_bytes() const;
+
   // The finder and other targets.
 
   [[nodiscard]] FinderState finder_state() const;
+
+  /// Why the finder is lost or has refused; while connecting, why the last attempt failed.
+  [[nodiscard]] Result<void> finder_problem() const;
+
   Subscription on_finder_state(UniqueFunction<void(const FinderState&)> callback);
 
   /// Completes with a Result<void> when the finder knows every method offered so far, or fails
@@ -105,6 +115,7 @@ class Router final : public MethodHost {
 
  private:
   friend class Client;
+  friend class RemoteMethod;
 
   std::shared_ptr<Destination> destination(std::string_view name, std::string_view family);
   [[nodiscard]] Starter ready_starter() const;

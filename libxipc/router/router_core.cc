@@ -71,7 +71,7 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
   offer_built_in_methods();
   methods_->on_change([this](const std::string& name) { registration_.method_changed(name); });
   registration_.set_enabled(options_.start_enabled);
-  group_->start([this](Duration elapsed) { tick(elapsed); });
+  group_->start([this](Duration elapsed) { tick(elapsed); }, [this] { return is_at_rest(); });
   finder_.start({.up =
                      [this](FinderSession& session) {
                        finder_session_ = &session;
@@ -141,6 +141,11 @@ void RouterCore::tick(Duration elapsed) {
   if (finder_session_ != nullptr) destinations_.remind_finder();
   registration_.retry();
   watches_.tick(elapsed);
+}
+
+bool RouterCore::is_at_rest() const {
+  return registration_.is_settled() && !watches_.needs_ticks() &&
+         !destinations_.must_remind_finder();
 }
 
 void RouterCore::handle_registration(const Result<void>& progress) {

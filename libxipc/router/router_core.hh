@@ -36,6 +36,7 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   Registration::Identity take_identity(std::string_view class_name);
   void offer_built_in_methods();
   void tick(Duration elapsed);
+  [[nodiscard]] bool is_at_rest() const;
 
   void handle_registration(const Result<void>& progress);
   void handle_finder_loss(const Error& reason);

@@ -1,5 +1,7 @@
 #include "libxipc/router/watches.hh"
 
+#include <algorithm>
+
 #include "libxipc/wire/xrl.hh"
 #include "xrl/finder_event_notifier_xif.hh"
 #include "xrl/finder_xif.hh"
@@ -133,7 +135,9 @@ void Watches::handle_event(const TargetEvent& event) {
 }
 
 void Watches::check_birth(const TargetEvent& event) {
-  for (const auto& interest : interests_in(event)) {
+  const auto interests = interests_in(event);
+  if (interests.empty()) return;
+  for (const auto& interest : interests) {
     interest->instances.try_emplace(event.instance_name, Instance{event.class_name});
   }
   using Method = xif::finder_v0_2::FinderClientEnabledMethod;
@@ -158,6 +162,12 @@ void Watches::tick(Duration elapsed) {
   if (grace_left_ <= Duration::zero()) return;
   grace_left_ -= elapsed;
   if (grace_left_ <= Duration::zero()) bury_missing();
+}
+
+bool Watches::needs_ticks() const {
+  return grace_left_ > Duration::zero() || std::ranges::any_of(interests_, [](const auto& entry) {
+           return entry.second->stage != Interest::Stage::registered;
+         });
 }
 
 void Watches::bury_missing() {

@@ -32,6 +32,7 @@ class Watches {
 
   void handle_event(const TargetEvent& event);
   void tick(Duration elapsed);
+  [[nodiscard]] bool needs_ticks() const;
   void clear();
 
  private:

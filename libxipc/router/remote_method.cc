@@ -1,0 +1,23 @@
+#include "libxipc/router/remote_method.hh"
+
+#include "libxipc/router/destination.hh"
+#include "libxipc/router/router.hh"
+
+namespace xipc {
+
+RemoteMethod::RemoteMethod(Router& router, std::string_view target, std::string_view method,
+                           std::string_view family)
+    : destination_(router.destination(target, family)), name_(method) {}
+
+bool RemoteMethod::try_call(const ArgsWriter& args, Completion&& done, const CallOptions& options) {
+  if (route_ && options.timeout == Duration::zero() && destination_->try_direct(*route_, args, done))
+      [[likely]] {
+    return true;
+  }
+  destination_->launcher()->catch_up();
+  if (!destination_->has_room()) return false;
+  route_ = destination_->call(name_, args, std::move(done), options);
+  return true;
+}
+
+}  // namespace xipc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "libxipc/engine/completion.hh"
+#include "libxipc/router/options.hh"
+
+namespace xipc {
+
+class Destination;
+class Router;
+struct Route;
+
+/// One method of one target, for a binding that encodes and decodes atoms by itself. It remembers
+/// how the method was resolved, so a call looks nothing up. Its calls keep their order with those
+/// of every Client for that name, and go on if it is destroyed. Use it on the router's thread.
+class RemoteMethod {
+ public:
+  /// With a `family` other than "finder", the XRL is resolved already and `target` is an address.
+  RemoteMethod(Router& router, std::string_view target, std::string_view method,
+               std::string_view family = "finder");
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// False if the queue to the target is full or the router is gone, and then `done` is left as it
+  /// was. Otherwise `args` has been written, and `done` runs once, never inside this call.
+  [[nodiscard]] bool try_call(const ArgsWriter& args, Completion&& done,
+                              const CallOptions& options = {});
+
+ private:
+  std::shared_ptr<Destination> destination_;
+  std::shared_ptr<Route> route_;
+  std::string name_;
+};
+
+}  // namespace xipc
