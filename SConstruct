@@ -3,7 +3,7 @@
 import os
 
 from SCons.Script import Default, EnsurePythonVersion, EnsureSConsVersion, SConscript, SetOption
-from xipc_build import dist, generated, install, products, testing
+from xipc_build import adapter, dist, generated, install, products, testing
 from xipc_build.environment import make_environment
 
 EnsurePythonVersion(3, 10)
@@ -17,14 +17,16 @@ headers = generated.headers(env)
 libraries = products.libraries(env)
 programs = xrlgen + products.programs(env)
 plugins = products.plugins(env)
+launcher, preloads = adapter.products(env)
+programs += launcher
 database = env.CompilationDatabase(env["BUILD"].File("compile_commands.json"))
 env.Alias("compile_commands", database)
-everything = headers + libraries + programs + plugins + database
+everything = headers + libraries + programs + plugins + preloads + database
 
 suites = testing.suites(env)
-testing.check(env, suites, everything + testing.helpers(env))
+testing.check(env, suites, everything + testing.helpers(env) + adapter.test_helpers(env))
 
-install.declare(env, programs, plugins, suites.get("transports", []))
+install.declare(env, programs, plugins + preloads, suites.get("transports", []))
 dist.declare(env)
 
 if os.path.exists("bench/SConscript"):

@@ -8,14 +8,20 @@ usage() {
 Usage: scripts/interop.sh [--source DIR] [--no-build] BUILD_DIR [PYTEST_OPTION...]
 
 Tests libxipc against stock XORP: its finder, call_xrl, test sender and receiver,
-RIB, dummy FEA, static routes daemon and interface files. Each test has a finder
-of its own on a free port.
+RIB, dummy FEA, static routes daemon and interface files.
+
+It also builds the adapter for that XORP, and runs under xipc_run: XORP's libxipc
+test programs, a BGP load, routers that mix adapted and stock daemons, and whole
+routers under xorp_rtrmgr that trade routes by OSPF and RIP.
+
+Each test has a finder of its own. The manager and the real FEA run only in
+namespaces that the tests make, and are skipped where none can be made.
 
   BUILD_DIR     An existing XORP build, made with CMake or SCons, tests included
   --source DIR  XORP's source. The default is the one that BUILD_DIR was made from
-  --no-build    Test libxipc's programs as they are, in build or \$XIPC_BUILD_DIR
+  --no-build    Test libxipc and the adapter as they are, in build or \$XIPC_BUILD_DIR
 
-To run some of the tests, add for example: -k route_feed
+To run some of the tests, add for example: -k route_feed, or -k adapted
 EOF
 }
 
@@ -69,6 +75,7 @@ export XORP_BUILD_DIR XORP_SOURCE_DIR XIPC_BUILD_DIR
 cd "$root"
 if $build_ours; then
   scripts/install_deps.sh build test
-  scons -Q builddir="$XIPC_BUILD_DIR" all tool_target small_rib
+  scons -Q builddir="$XIPC_BUILD_DIR" xorp="$XORP_BUILD_DIR" xorp_source="$XORP_SOURCE_DIR" \
+    all tool_target small_rib
 fi
 exec python3 -m pytest tests/interop "${pytest_options[@]}"

@@ -7,24 +7,27 @@ tools=$root/build/venv/bin
 
 usage() {
   cat <<EOF
-Usage: scripts/lint.sh [--fix] [--no-tidy] [FILE|FOLDER...]
+Usage: scripts/lint.sh [--fix] [--no-tidy] [--xorp=DIR] [FILE|FOLDER...]
 
 Checks the files given, or the whole tree, with clang-format, clang-tidy, shellcheck, ruff
 and mypy.
 
   --fix       reformat the files, and apply ruff's safe fixes
   --no-tidy   skip clang-tidy, which takes nearly all of the time
+  --xorp=DIR  a build of XORP, with which clang-tidy can check adapter/xorp too
 EOF
 }
 
 fix=false
 tidy=true
+xorp=
 paths=()
 for argument in "$@"; do
   case $argument in
     -h | --help) usage; exit ;;
     --fix) fix=true ;;
     --no-tidy) tidy=false ;;
+    --xorp=*) xorp=$(realpath -e -- "${argument#*=}") ;;
     -*) echo "lint: unknown option $argument" >&2; usage >&2; exit 2 ;;
     *) paths+=("$(realpath -e --relative-to="$root" -- "$argument")") ;;
   esac
@@ -37,6 +40,8 @@ while IFS= read -r -d '' file; do
   file=${file#./}
   case $file in
     *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
+    # clang-tidy needs XORP's headers for these, which only --xorp gives it.
+    adapter/xorp/*.cc) [[ -z $xorp ]] || units+=("$file") ;;
     # A header is checked through the files that include it.
     *.cc | *.c) units+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
@@ -65,7 +70,7 @@ clang_tidy() {
     scripts/install_deps.sh peers || return
     needed+=(peer_headers)
   fi
-  scons -s "${needed[@]}" || return
+  scons -s xorp="$xorp" "${needed[@]}" || return
   # Each report is held back until it is whole, so that parallel ones do not interleave.
   # shellcheck disable=SC2016
   printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c \

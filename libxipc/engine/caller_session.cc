@@ -79,8 +79,9 @@ void CallerSession::on_tick(Duration elapsed) {
     return;
   }
   // After a long tick it probes early, so that all of a quiet router's probes share one wake-up.
-  const Duration silence =
-      elapsed > limits().tick_period() ? 2 * quiet_time() : std::max(quiet_time(), 2 * waiting_time_);
+  const Duration silence = elapsed > limits().tick_period()
+                               ? 2 * quiet_time()
+                               : std::max(quiet_time(), 2 * waiting_time_);
   if (is_open() && has_expired(silence, period) && !std::exchange(probed_, true)) {
     FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
         queue_output(FrameHeader::size));

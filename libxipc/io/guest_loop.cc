@@ -69,7 +69,9 @@ class GuestLoop::Core final : public Reactor {
   }
 
  private:
-  [[nodiscard]] bool is_stepping() const { return context_.get_executor().running_in_this_thread(); }
+  [[nodiscard]] bool is_stepping() const {
+    return context_.get_executor().running_in_this_thread();
+  }
   [[nodiscard]] bool has_time() const { return Clock::now() - step_start_ < step_time; }
 
   void pass() {

@@ -14,7 +14,8 @@ SessionGroup::SessionGroup(EventLoop loop, const Limits& limits, std::string log
               [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); }})),
       ticker_(loop, limits.tick_period(), [this] { shared_from_this()->tick(); }) {}
 
-void SessionGroup::start(UniqueFunction<void(Duration)> on_tick, UniqueFunction<bool()> is_at_rest) {
+void SessionGroup::start(UniqueFunction<void(Duration)> on_tick,
+                         UniqueFunction<bool()> is_at_rest) {
   on_tick_ = std::move(on_tick);
   is_at_rest_ = std::move(is_at_rest);
   ticker_.next();

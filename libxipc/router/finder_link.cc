@@ -139,8 +139,8 @@ Result<void> FinderLink::last_attempt() const {
 }
 
 Error FinderLink::no_finder() const {
-  return {ErrorCode::no_finder,
-          fmt::format("no finder at {}: {}", options_.finder.to_string(), last_failure_.value_or("it has not answered"))};
+  return {ErrorCode::no_finder, fmt::format("no finder at {}: {}", options_.finder.to_string(),
+                                            last_failure_.value_or("it has not answered"))};
 }
 
 }  // namespace xipc

@@ -38,7 +38,9 @@ class Link : public std::enable_shared_from_this<Link> {
   /// Null unless it is open.
   [[nodiscard]] CallerSession* session() const { return is_open_ ? session_.get() : nullptr; }
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
-  [[nodiscard]] std::size_t pending_calls() const { return session_ ? session_->pending_calls() : 0; }
+  [[nodiscard]] std::size_t pending_calls() const {
+    return session_ ? session_->pending_calls() : 0;
+  }
   [[nodiscard]] bool is_idle() const { return pending_calls() == 0; }
 
   /// Requires is_idle().

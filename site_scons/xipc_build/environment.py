@@ -73,6 +73,8 @@ def _variables() -> Env:
         ("cxxflags", "more C++ compiler flags", os.environ.get("CXXFLAGS", "")),
         ("linkflags", "more linker flags", os.environ.get("LDFLAGS", "")),
         ("boost", "the prefix or include folder of another Boost", ""),
+        ("xorp", "a build folder of XORP, for which to build xipc_run and the adapter", ""),
+        ("xorp_source", "that XORP's source (default: what the build was made from)", ""),
         BoolVariable("io_uring", "run Asio on io_uring in place of epoll", False),
         BoolVariable("werror", "treat warnings as errors", True),
         BoolVariable("verbose", "print whole commands", False),

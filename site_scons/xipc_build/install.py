@@ -24,7 +24,8 @@ _LINKED_FROM_DOCS = (
 _PRIVATE_PREFIXES = ("fmt/", "CLI/", "xrl/", "finder/")
 
 
-def declare(env: Env, programs: Nodes, plugins: Nodes, transport_suite: Nodes) -> None:
+def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -> None:
+    """`modules` are loaded at run time, and keep the place that they have in the build tree."""
     programs = [program for program in programs if program.name not in _NOT_INSTALLED]
     pages = [page for program in programs for page in _man_page(env, program)]
     env.Alias("man", pages)
@@ -37,7 +38,6 @@ def declare(env: Env, programs: Nodes, plugins: Nodes, transport_suite: Nodes) -
     contents = {
         "bin": programs,
         "lib": env["STATIC_LIBRARY"],
-        "lib/xipc/plugins": plugins,
         "lib/pkgconfig": _from_templates(env, "packaging/xipc.pc.in"),
         "lib/cmake/xipc": _from_templates(env, "packaging/*.cmake.in")
         + find(env, "packaging/*.cmake"),
@@ -50,6 +50,8 @@ def declare(env: Env, programs: Nodes, plugins: Nodes, transport_suite: Nodes) -
         **_headers(env),
     }
     nodes = [env.Install(root.Dir(folder), files) for folder, files in contents.items()]
+    for module in modules:
+        nodes += env.InstallAs(root.File(module.get_path(env["BUILD"])), module)
     nodes += env.InstallVersionedLib(root.Dir("lib"), env["SHARED_LIBRARY"])
     for completion in find(env, "tools/xrl/xrl.bash"):
         nodes += env.InstallAs(root.File("share/bash-completion/completions/xrl"), completion)

@@ -18,7 +18,7 @@ from xipc_build.products import LAYERS, find, link, objects, plugin
 
 _SUITES = {
     **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults")},
-    **{name: f"{name}/tests" for name in ("finder", "tools", "examples")},
+    **{name: f"{name}/tests" for name in ("finder", "tools", "examples", "adapter")},
 }
 _PYTHON_SUITE = "python"
 
@@ -26,6 +26,7 @@ _PYTHON_SUITE = "python"
 _CODE_UNDER_TEST = {
     "tools": ["tools/call_xrl/*.cc", "tools/xrl/*.cc", "tools/common/*.cc"],
     "examples": ["examples/route_feed/*.cc"],
+    "adapter": ["adapter/bridge/*.cc"],
 }
 _ENTRY_POINTS = ("main.cc", "options.cc")
 

@@ -2,18 +2,20 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 
 import pytest
 
+from tests.interop.xorp_root import assemble_root
 from tests.rig import program_path
 
-# CMake and SCons give some programs different names.
-OTHER_NAMES = {
-    "test_xrl_sender": "test_xipc_xrl_sender",
-    "test_xrl_receiver": "test_xipc_xrl_receiver",
-    "xorp_fea_dummy": "fea_dummy",
-}
+
+def cmake_name(program):
+    """The tests use the names that SCons gives."""
+    if program == "xorp_fea_dummy":
+        return "fea_dummy"
+    return re.sub("^test_", "test_xipc_", program)
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +27,7 @@ def stock():
 
     @functools.cache
     def find(program):
-        for name in (program, OTHER_NAMES.get(program, program)):
+        for name in (cmake_name(program), program):
             for path in sorted(build.rglob(name)):
                 if path.is_file() and os.access(path, os.X_OK):
                     return path
@@ -38,3 +40,9 @@ def stock():
 def program_of(stock):
     """`program_of(side, "xorp_finder")`, where the side is "ours" or "stock"."""
     return lambda side, program: stock(program) if side == "stock" else program_path(program)
+
+
+@pytest.fixture(scope="session")
+def xorp_root(stock, tmp_path_factory):
+    """A folder for XORP_ROOT, which the manager and xorpsh need."""
+    return assemble_root(tmp_path_factory.mktemp("xorp_root"), stock)

@@ -7,83 +7,23 @@ import pytest
 
 from tests.doc_code import compile_like_the_build, write_source
 from tests.feeding import NEXTHOP, many_routes, network, start_feed, wait_until_fed
+from tests.interop.dummy_router import NO_ROUTE, DummyRouter
 from tests.rig import BUILD_DIR, SOURCE_DIR, eventually
 
 ROUTES = 100_000
-NO_ROUTE = "0.0.0.0"
-
-
-class StockRouter:
-    """A RIB beside the dummy FEA, with one interface on 192.0.2.0/24 and 2001:db8::/64."""
-
-    def __init__(self, rig, stock):
-        self.rig = rig
-        self.stock = stock
-        self.start(stock("xorp_fea_dummy"), "fea")
-        self.rib = self.start(stock("xorp_rib"), "rib")
-
-    def ask(self, *xrls):
-        return self.rig.run(self.stock("call_xrl"), *(f"finder://{xrl}" for xrl in xrls))
-
-    def call(self, *xrls):
-        result = self.ask(*xrls)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return [line.partition("=")[2] for line in result.stdout.splitlines()]
-
-    def start(self, program, target):
-        def is_ready():
-            assert daemon.poll() is None, daemon.errors()
-            return self.ask(f"{target}/common/0.1/get_status").stdout.startswith("status:u32=3&")
-
-        daemon = self.rig.start(program)
-        eventually(is_ready, f"{target} to reach status 3", seconds=60)
-        return daemon
-
-    def add_interface(self):
-        """In the FEA, from which this RIB and any later one learn it."""
-        [number] = self.call("fea/ifmgr/0.1/start_transaction")
-        interface = f"tid:u32={number}&ifname:txt=eth0"
-        vif = f"{interface}&vif:txt=eth0"
-        steps = [
-            f"create_interface?{interface}",
-            f"set_interface_enabled?{interface}&enabled:bool=true",
-            f"create_vif?{vif}",
-            f"set_vif_enabled?{vif}&enabled:bool=true",
-        ]
-        for version, address, length in [(4, "192.0.2.254", 24), (6, "2001:db8::fe", 64)]:
-            where = f"{vif}&address:ipv{version}={address}"
-            steps += [
-                f"create_address{version}?{where}",
-                f"set_prefix{version}?{where}&prefix_len:u32={length}",
-                f"set_address_enabled{version}?{where}&enabled:bool=true",
-            ]
-        steps.append(f"commit_transaction?tid:u32={number}")
-        self.call(*(f"fea/ifmgr/0.1/{step}" for step in steps))
-        eventually(
-            lambda: not {NO_ROUTE, "::"} & set(self.look_up(NEXTHOP, "2001:db8::1")),
-            "the RIB to learn the interface",
-        )
-
-    def look_up(self, *addresses):
-        def xrl(address):
-            version = 6 if ":" in address else 4
-            arguments = f"addr:ipv{version}={address}&unicast:bool=true&multicast:bool=false"
-            return f"rib/rib/0.1/lookup_route_by_dest{version}?{arguments}"
-
-        return self.call(*map(xrl, addresses))
 
 
 @pytest.fixture(params=["ours", "stock"], ids="{}_finder".format)
 def router(request, rig, stock, program_of):
     rig.start_finder(program=program_of(request.param, "xorp_finder"))
-    router = StockRouter(rig, stock)
+    router = DummyRouter(rig, stock)
     router.add_interface()
     return router
 
 
 def test_stock_daemons_get_ready_and_work_on_our_finder(rig, stock):
     finder = rig.start_finder()
-    router = StockRouter(rig, stock)
+    router = DummyRouter(rig, stock)
     router.add_interface()
     router.start(stock("xorp_static_routes"), "static_routes")
 
@@ -151,7 +91,7 @@ def test_the_tutorial_daemon_asks_the_rib(rig, stock):
     compile_like_the_build(source, f"-L{library}", f"-Wl,-rpath,{library}", "-lxipc", "-o", program)
 
     rig.start_finder()
-    router = StockRouter(rig, stock)
+    router = DummyRouter(rig, stock)
     router.add_interface()
     wait_until_fed(start_feed(rig, f"198.51.100.0/24 {NEXTHOP}\n"))
     reach = router.start(program, "reach")

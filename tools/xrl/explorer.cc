@@ -172,10 +172,17 @@ Description Explorer::describe_target(const std::string& name) {
   description.is_self_described = own || (own.error().code != ErrorCode::resolve_failed &&
                                           own.error().code != ErrorCode::no_such_method);
   if (description.is_self_described) {
+    // XORP's daemons under xipc_run know the names of their methods, but not their arguments.
+    std::optional<XrlsFiles> files;
+    const std::string class_name(class_in(name).empty() ? name : class_in(name));
     for (const std::string& text : own.value().methods) {
-      const auto method = MethodInfo::parse(text);
+      if (const auto method = MethodInfo::parse(text)) {
+        description.methods.push_back(*method);
+        continue;
+      }
+      if (!files) files = read_xrls_files(options_.xrls_paths);
       const std::string bare_name = text.substr(0, std::min(text.find('?'), text.find("->")));
-      description.methods.push_back(method ? *method : MethodInfo{bare_name});
+      description.methods.push_back({bare_name, files->find(class_name, bare_name)});
     }
   } else {
     const TargetInfo target = find_target(name);

@@ -99,7 +99,7 @@ void run_describe(const XrlOptions& options) {
                                    : description_text(description));
   const auto unknown = std::ranges::count_if(
       description.methods, [](const MethodInfo& method) { return !method.signature; });
-  if (unknown > 0 && !description.is_self_described) {
+  if (unknown > 0) {
     complain("xrl", fmt::format("methods whose signature is not known: {}; {}", unknown,
                                 where_signatures_are));
   }

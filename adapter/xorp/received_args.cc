@@ -1,0 +1,163 @@
+#include "adapter/xorp/received_args.hh"
+
+#include <fmt/core.h>
+
+#include "adapter/xorp/list_members.hh"
+
+namespace xipc::adapter {
+namespace {
+
+/// An atom that owns a value of that type, which can then be overwritten in place.
+XrlAtom blank_atom(const char* name, XrlAtomType type) {
+  // clang-format off
+  switch (type) {
+    case xrlatom_boolean: return {name, false};
+    case xrlatom_int32: return {name, std::int32_t{}};
+    case xrlatom_uint32: return {name, std::uint32_t{}};
+    case xrlatom_int64: return {name, std::int64_t{}};
+    case xrlatom_uint64: return {name, std::uint64_t{}};
+    case xrlatom_fp64: return {name, fp64_t{}};
+    case xrlatom_ipv4: return {name, IPv4()};
+    case xrlatom_ipv4net: return {name, IPv4Net()};
+    case xrlatom_ipv6: return {name, IPv6()};
+    case xrlatom_ipv6net: return {name, IPv6Net()};
+    case xrlatom_mac: return {name, ::Mac()};
+    case xrlatom_text: return {name, std::string()};
+    case xrlatom_binary: return {name, std::vector<std::uint8_t>()};
+    default: return {name, XrlAtomList()};
+  }
+  // clang-format on
+}
+
+// What each of our values becomes.
+// clang-format off
+template <typename T> void assign(T& to, T from) { to = from; }
+void assign(IPv4& to, const Ipv4& from) { to.copy_in(from.octets().data()); }
+void assign(IPv6& to, const Ipv6& from) { to.copy_in(from.octets().data()); }
+void assign(::Mac& to, const Mac& from) { to.copy_in(from.octets().data()); }
+void assign(std::string& to, std::string_view from) { to = from; }
+void assign(std::vector<std::uint8_t>& to, Bytes from) { to.assign(from.begin(), from.end()); }
+// clang-format on
+
+template <typename Theirs, typename Ours>
+void assign(IPNet<Theirs>& to, const Prefix<Ours>& from) {
+  to = IPNet<Theirs>(Theirs(from.address().octets().data()), from.length());
+}
+
+class AtomReader {
+ public:
+  explicit AtomReader(Reader in) : in_(in) {}
+
+  [[nodiscard]] bool is_at_end() const { return in_.left() == 0; }
+
+  /// Whether there can be that many more atoms.
+  bool expect(std::uint32_t count) {
+    if (count > in_.left() || count > atoms_left_) return false;
+    atoms_left_ -= count;
+    return true;
+  }
+
+  bool read(XrlAtom& atom) {
+    if (is_at_end()) return false;
+    const std::uint8_t tag = *in_.at++;
+    const auto type = static_cast<XrlAtomType>(std::min<int>(tag & tag_type_mask, 15));
+    const bool has_value = (tag & tag_has_value) != 0;
+    std::string_view name;
+    if ((tag & tag_has_name) != 0 && !read_name(name)) return false;
+    if (type < xrlatom_start || type > xrlatom_end) return false;
+
+    if (type != atom.type() || has_value != atom.has_data() || name != atom.name()) [[unlikely]] {
+      if (!is_atom_name(name)) return false;
+      const std::string owned(name);
+      atom = has_value ? blank_atom(owned.c_str(), type) : XrlAtom(owned, type);
+    }
+    return !has_value || read_value(atom);
+  }
+
+ private:
+  bool read_name(std::string_view& name) {
+    if (in_.left() < 2) return false;
+    const auto length = load_big_endian<std::uint16_t>(in_.at);
+    if (in_.left() - 2 < length) return false;
+    name = text_of({in_.at + 2, length});
+    in_.at += 2 + length;
+    return true;
+  }
+
+  /// An atom gives out its value only as a constant, but the atom itself is ours to change.
+  template <typename Ours, typename Theirs>
+  bool read_as(const Theirs& into) {
+    Ours value{};
+    if (!Codec<Ours>::read(in_, value)) return false;
+    assign(const_cast<Theirs&>(into), value);
+    return true;
+  }
+
+  bool read_value(XrlAtom& atom) {
+    // clang-format off
+    switch (atom.type()) {
+      case xrlatom_boolean: return read_as<bool>(atom.boolean());
+      case xrlatom_int32: return read_as<std::int32_t>(atom.int32());
+      case xrlatom_uint32: return read_as<std::uint32_t>(atom.uint32());
+      case xrlatom_int64: return read_as<std::int64_t>(atom.int64());
+      case xrlatom_uint64: return read_as<std::uint64_t>(atom.uint64());
+      case xrlatom_fp64: return read_as<double>(atom.fp64());
+      case xrlatom_ipv4: return read_as<Ipv4>(atom.ipv4());
+      case xrlatom_ipv4net: return read_as<Ipv4Net>(atom.ipv4net());
+      case xrlatom_ipv6: return read_as<Ipv6>(atom.ipv6());
+      case xrlatom_ipv6net: return read_as<Ipv6Net>(atom.ipv6net());
+      case xrlatom_mac: return read_as<Mac>(atom.mac());
+      case xrlatom_text: return read_as<std::string_view>(atom.text());
+      case xrlatom_binary: return read_as<Bytes>(atom.binary());
+      default: return read_list(const_cast<XrlAtomList&>(atom.list()));
+    }
+    // clang-format on
+  }
+
+  bool read_list(XrlAtomList& list) {
+    std::uint32_t count = 0;
+    if (in_.max_nesting == 0 || !Codec<std::uint32_t>::read(in_, count) || !expect(count)) {
+      return false;
+    }
+    std::list<XrlAtom>& members = members_of(list);
+    if (members.size() != count) members.resize(count);
+    size_of(list) = count;
+    --in_.max_nesting;
+    for (XrlAtom& member : members) {
+      if (!read(member) || member.type() != members.front().type()) return false;
+    }
+    ++in_.max_nesting;
+    return true;
+  }
+
+  Reader in_;
+  std::uint32_t atoms_left_ = ReceivedArgs::most_atoms;
+};
+
+Error why_unreadable(const PackedArgs& packed) {
+  if (const auto checked = ArgsView::check(packed); !checked) return checked.error();
+  return bad_args(fmt::format("there are more than {} atoms", ReceivedArgs::most_atoms));
+}
+
+}  // namespace
+
+Result<void> ReceivedArgs::read(const PackedArgs& packed) {
+  bytes_read_ += packed.atoms.left();
+  AtomReader in(packed.atoms);
+  if (!in.expect(packed.count)) return why_unreadable(packed);
+  _args.resize(packed.count);
+  _have_name = false;
+  for (XrlAtom& atom : _args) {
+    if (!in.read(atom)) return why_unreadable(packed);
+    _have_name |= !atom.name().empty();
+  }
+  if (!in.is_at_end()) return why_unreadable(packed);
+  return {};
+}
+
+void ReceivedArgs::trim() {
+  constexpr std::size_t large_message = 16384;
+  if (std::exchange(bytes_read_, 0) > large_message) ATOMS().swap(_args);
+}
+
+}  // namespace xipc::adapter
