@@ -46,6 +46,7 @@ while IFS= read -r -d '' file; do
     *.cc | *.c) units+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
     *.py | SConstruct | */SConscript) python+=("$file") ;;&
+    tests/soak/test_*.py) ;;
     tests/soak/*.py) typed+=("$file") ;;
     tests/* | */tests/*) ;;
     *.py) typed+=("$file") ;;

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rig import Rig
+from tests.support.rig import Rig
 
 
 @pytest.fixture

@@ -9,7 +9,17 @@ from SCons.Script import Literal
 
 from xipc_build import VERSION, Env, Node, Nodes
 
-LAYERS = ("wire", "engine", "io", "transports", "router")
+LAYERS = (
+    "wire",
+    "engine",
+    "io",
+    "transports",
+    "operations",
+    "finder_client",
+    "calling",
+    "serving",
+    "router",
+)
 
 # Each program's sources. It is built if the first pattern matches something.
 _PROGRAMS = {

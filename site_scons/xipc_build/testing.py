@@ -17,7 +17,7 @@ from xipc_build import Env, Nodes
 from xipc_build.products import LAYERS, find, link, objects, plugin
 
 _SUITES = {
-    **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults")},
+    **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults", "load")},
     **{name: f"{name}/tests" for name in ("finder", "tools", "examples", "adapter")},
 }
 _PYTHON_SUITE = "python"

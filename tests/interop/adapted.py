@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tests.rig import program_path
-from tests.tool_support import xrl_json
+from tests.support.rig import program_path
+from tests.support.tool_support import xrl_json
 
 XIPC_RUN = program_path("xipc_run")
 

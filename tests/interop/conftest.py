@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.interop.xorp_root import assemble_root
-from tests.rig import program_path
+from tests.support.rig import program_path
 
 
 def cmake_name(program):

@@ -1,8 +1,8 @@
 """XORP's daemons without the manager. The dummy FEA leaves this machine's routes alone."""
 
-from tests.feeding import NEXTHOP
 from tests.interop.adapted import under_xipc_run
-from tests.rig import eventually
+from tests.support.feeding import NEXTHOP
+from tests.support.rig import eventually
 
 NO_ROUTE = "0.0.0.0"
 _TABLE = "protocol:txt=static&unicast:bool=true&multicast:bool=false"

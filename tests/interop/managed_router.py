@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.interop.adapted import XIPC_RUN
 from tests.interop.sandbox import Sandbox
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 PATIENCE = 120
 

@@ -5,8 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from tests.hosts import Host
-from tests.rig import BUILD_DIR
+from tests.support.hosts import Host
+from tests.support.rig import BUILD_DIR
 
 
 class Sandbox(Host):

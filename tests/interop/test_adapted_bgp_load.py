@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from tests.rig import BUILD_DIR, SOURCE_DIR
+from tests.support.rig import BUILD_DIR, SOURCE_DIR
 
 
 def test_every_route_arrives(stock, tmp_path):

@@ -7,9 +7,9 @@ import pytest
 
 from tests.interop.adapted import outgoing_connections, under_xipc_run
 from tests.interop.dummy_router import TEST_ADDRESS, TEST_ROUTE, DummyRouter
-from tests.procfs import stopped
-from tests.rig import eventually
-from tests.tool_support import xrl_json
+from tests.support.procfs import stopped
+from tests.support.rig import eventually
+from tests.support.tool_support import xrl_json
 
 # Longer than the default keepalive time.
 PAUSE_SECONDS = 12

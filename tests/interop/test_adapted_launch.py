@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.interop.adapted import describes_itself, has_adapter, under_xipc_run
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 # An ELF note's type, NT_GNU_BUILD_ID, and its owner. The id follows.
 BUILD_ID_HEADER = struct.pack("=I", 3) + b"GNU\0"

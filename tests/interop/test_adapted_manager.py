@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.hosts import Network
 from tests.interop.adapted import describes_itself, has_adapter
 from tests.interop.managed_router import PATIENCE, ManagedRouter
 from tests.interop.router_configs import configuration, exported
-from tests.rig import eventually
+from tests.support.hosts import Network
+from tests.support.rig import eventually
 
 
 @pytest.fixture

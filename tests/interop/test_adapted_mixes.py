@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.feeding import NEXTHOP
 from tests.interop.adapted import describes_itself, outgoing_families
 from tests.interop.dummy_router import DummyRouter
-from tests.rig import eventually
+from tests.support.feeding import NEXTHOP
+from tests.support.rig import eventually
 
 DAEMONS = ["fea", "rib", "static_routes", "policy"]
 EVERYTHING = [*DAEMONS, "call_xrl"]

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from tests.hosts import Network
 from tests.interop.adapted import under_xipc_run
 from tests.interop.sandbox import Sandbox
 from tests.interop.xorp_root import source_file
-from tests.rig import eventually
+from tests.support.hosts import Network
+from tests.support.rig import eventually
 
 # These make routers, so the family matters to them.
 WITH_ROUTERS = ["finder_events", "lemming", "xrl_router"]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.hosts import Network
 from tests.interop.adapted import describes_itself, has_adapter, outgoing_families
 from tests.interop.managed_router import ManagedRouter
 from tests.interop.router_configs import configuration, exported
-from tests.rig import Rig
+from tests.support.hosts import Network
+from tests.support.rig import Rig
 
 PROTOCOLS = ["ospf", "rip"]
 TARGETS = ["rtrmgr", "fea", "rib", "policy", "static_routes", "ospfv2", "rip"]

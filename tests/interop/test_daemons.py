@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.doc_code import compile_like_the_build, write_source
-from tests.feeding import NEXTHOP, many_routes, network, start_feed, wait_until_fed
 from tests.interop.dummy_router import NO_ROUTE, DummyRouter
-from tests.rig import BUILD_DIR, SOURCE_DIR, eventually
+from tests.support.doc_code import compile_like_the_build, write_source
+from tests.support.feeding import NEXTHOP, many_routes, network, start_feed, wait_until_fed
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
 
 ROUTES = 100_000
 

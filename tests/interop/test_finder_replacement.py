@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.feeding import start_feed, wait_until_fed
-from tests.rig import eventually
+from tests.support.feeding import start_feed, wait_until_fed
+from tests.support.rig import eventually
 
 SIDES = ["ours", "stock"]
 

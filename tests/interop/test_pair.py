@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 SIDES = ["ours", "stock"]
 CALLS = 2000

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import eventually
-from tests.tool_support import PING, events, start_target, xrl_json
+from tests.support.rig import eventually
+from tests.support.tool_support import PING, events, start_target, xrl_json
 
 SIDES = ["ours", "stock"]
 

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from tests.rig import SOURCE_DIR, program_path
+from tests.support.rig import SOURCE_DIR, program_path
 
 
 def test_the_installed_interfaces_are_searched_last(tmp_path):

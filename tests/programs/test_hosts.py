@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from tests.hosts import Network
-from tests.puppet import Puppet, echoed_on
-from tests.rig import eventually
+from tests.support.hosts import Network
+from tests.support.puppet import Puppet, echoed_on
+from tests.support.rig import eventually
 
 KEEPALIVE_SECONDS = 3
 

@@ -13,7 +13,7 @@ from bench.driver.processes import cpu_seconds
 from bench.driver.report import Report
 from bench.driver.rounds import Plain, alternate
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 START = Reading(clock=0, cpus=2, processes=0, interrupts=0, idle=0, steal=0, ours=0)
 HOG_SECONDS = 0.5
 BURN = f"import time\nwhile time.process_time() < {HOG_SECONDS}: pass\n"

@@ -2,8 +2,8 @@
 
 import re
 
-from tests.rig import eventually
-from tests.tool_support import AWKWARD_ESCAPED, PING, is_harmless, start_target
+from tests.support.rig import eventually
+from tests.support.tool_support import AWKWARD_ESCAPED, PING, is_harmless, start_target
 
 TIME = r"in \d+\.\d{3} ms"
 

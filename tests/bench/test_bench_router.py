@@ -27,7 +27,7 @@ from bench.driver.router.table import COVER, NEXT_HOP, Table
 from bench.driver.router.table_part import show_table_results, work_name
 from bench.driver.xrl_atoms import ipv4, ipv4net, pack_payload, txt, u32, unpack_payload
 from bench.driver.xrl_caller import CallFailed, XrlCaller
-from tests.rig import BUILD_DIR, SOURCE_DIR, eventually
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
 
 MARKER = "ff" * 16
 PREFIXES = [bgp.Prefix(bytes([192, 0, 2, 0]), 24), bgp.Prefix(bytes([10, 128, 0, 0]), 9)]

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 # For each IP version: the network, and the form of an address in it. Both are for documentation.
 NETWORKS = {4: ("192.0.2.0/24", "192.0.2.{}"), 6: ("2001:db8::/64", "2001:db8::{}")}

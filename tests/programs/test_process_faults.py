@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from tests import procfs
-from tests.puppet import FAMILIES, Puppet, echoed_on
-from tests.rig import BUILD_DIR, eventually
+from tests.support import procfs
+from tests.support.puppet import FAMILIES, Puppet, echoed_on
+from tests.support.rig import BUILD_DIR, eventually
 
 # Errors take milliseconds. This bound only shows that no keepalive was needed, which takes 20 s.
 PROMPT_SECONDS = 5

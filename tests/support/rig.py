@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SOURCE_DIR = Path(__file__).resolve().parent.parent
+SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("XIPC_BUILD_DIR", SOURCE_DIR / "build")).resolve()
 SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "runtime error:")
 

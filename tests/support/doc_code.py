@@ -11,7 +11,7 @@ import re
 import shlex
 import subprocess
 
-from tests.rig import BUILD_DIR, SOURCE_DIR, program_path
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, program_path
 
 FENCE = re.compile(r"^```(\S*) *([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 CPP = ("cpp", "c++")

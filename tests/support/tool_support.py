@@ -9,7 +9,7 @@ import struct
 import subprocess
 import termios
 
-from tests.rig import eventually, program_path
+from tests.support.rig import eventually, program_path
 
 PING = "echo/demo/0.1/ping"
 # What tool_target's awkward text becomes.

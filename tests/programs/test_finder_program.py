@@ -7,9 +7,9 @@ import stat
 
 import pytest
 
-from tests import procfs
-from tests.puppet import Puppet, echoed_on
-from tests.rig import eventually, free_port
+from tests.support import procfs
+from tests.support.puppet import Puppet, echoed_on
+from tests.support.rig import eventually, free_port
 
 
 def start_verbose(rig, *args, addresses=1, **options):

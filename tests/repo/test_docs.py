@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.doc_code import CPP, FENCE, blocks_of, compile_like_the_build, write_source
-from tests.rig import SOURCE_DIR
+from tests.support.doc_code import CPP, FENCE, blocks_of, compile_like_the_build, write_source
+from tests.support.rig import SOURCE_DIR
 
 README = SOURCE_DIR / "README.md"
 PAGES = [

@@ -7,8 +7,8 @@ import stat
 
 import pytest
 
-from tests.puppet import FAMILIES, Puppet
-from tests.rig import eventually, free_port
+from tests.support.puppet import FAMILIES, Puppet
+from tests.support.rig import eventually, free_port
 
 SENT = re.compile(
     r"Sent (\d+) XRLs; delta_time = (\d+\.\d{6}) secs; speed = (\d+\.\d{6}) XRLs/s; family = (\w+)"

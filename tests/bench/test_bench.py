@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("XIPC_BUILD_DIR", ROOT / "build"))
 PAIR = ("xorp_finder", "test_xrl_sender", "test_xrl_receiver")
 DRIVER = [sys.executable, ROOT / "bench/run.py"]
@@ -115,7 +115,7 @@ def test_leaves_nothing_behind_when_interrupted(start, stop):
 
 def test_leaves_nothing_behind_whichever_line_a_signal_interrupts(tmp_path):
     done = subprocess.run(
-        [sys.executable, ROOT / "tests/interrupted_lab.py"],
+        [sys.executable, ROOT / "tests/bench/interrupted_lab.py"],
         env={**os.environ, "TMPDIR": tmp_path, "PYTHONPATH": ROOT / "bench"},
         capture_output=True,
         text=True,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig import SOURCE_DIR
+from tests.support.rig import SOURCE_DIR
 
 PLAIN = "10.1.0.0/16 192.0.2.1 5\n10.2.0.0/16 192.0.2.2 1\n2001:db8:1::/48 2001:db8::1 7\n"
 ROWS = [line.split() for line in PLAIN.splitlines()]

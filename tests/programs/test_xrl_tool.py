@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.rig import SOURCE_DIR, eventually, program_path
-from tests.tool_support import (
+from tests.support.rig import SOURCE_DIR, eventually, program_path
+from tests.support.tool_support import (
     AWKWARD_ESCAPED,
     AWKWARD_IN_JSON,
     PING,

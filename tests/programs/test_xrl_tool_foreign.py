@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from tests.rig import BUILD_DIR
-from tests.tool_support import Registrar, documents, xrl_json
+from tests.support.rig import BUILD_DIR
+from tests.support.tool_support import Registrar, documents, xrl_json
 
 HEADER = struct.Struct(">4sBBIBBIII")
 READY = b"\xcc\0\0\x02" + b"\xc2\0\x06status\0\0\0\x03" + b"\xc8\0\x06reason\0\0\0\0"

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 NEXTHOP = "192.0.2.1"
 

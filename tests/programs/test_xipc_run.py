@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.rig import BUILD_DIR
+from tests.support.rig import BUILD_DIR
 
 IPC_ID, CORE_ID = "11" * 20, "22" * 20
 WHO = 'const char* who(void) __asm__("_ZN9XrlRouter8finalizeEv");\n'

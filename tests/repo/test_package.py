@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import BUILD_DIR, SOURCE_DIR
+from tests.support.rig import BUILD_DIR, SOURCE_DIR
 
 OPTIONS = shlex.split(os.environ.get("XIPC_BUILD_OPTIONS", ""))
 CXX = dict(option.split("=", 1) for option in OPTIONS).get("CXX", os.environ.get("CXX", "g++"))

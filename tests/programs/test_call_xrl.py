@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import SOURCE_DIR, eventually, free_port, program_path
-from tests.tool_support import (
+from tests.support.rig import SOURCE_DIR, eventually, free_port, program_path
+from tests.support.tool_support import (
     AWKWARD_ESCAPED,
     AWKWARD_IN_JSON,
     PING,
@@ -21,7 +21,7 @@ from tests.tool_support import (
     start_target,
 )
 
-DATA = SOURCE_DIR / "tests/data/call_xrl"
+DATA = SOURCE_DIR / "tests/programs/data/call_xrl"
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import re
 import signal
 from pathlib import Path
 
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 
 def _read(pid, name):

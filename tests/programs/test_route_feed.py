@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from tests import procfs
-from tests.feeding import many_routes, start_feed, wait_until_fed
-from tests.rig import eventually, program_path
+from tests.support import procfs
+from tests.support.feeding import many_routes, start_feed, wait_until_fed
+from tests.support.rig import eventually, program_path
 
 ROUTES = "10.1.0.0/16 192.0.2.1 5\n2001:db8:1::/48 2001:db8::1 1\n"
 # More than a connection queues, so that the feeder must wait for room.

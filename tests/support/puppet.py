@@ -3,7 +3,7 @@
 import subprocess
 from typing import NamedTuple
 
-from tests.rig import eventually
+from tests.support.rig import eventually
 
 # What XORP_PF says, and the family that then carries the calls.
 FAMILIES = {"x": "unix", "t": "stcp", "p": "pipe", "s": "shm", "seqpacket": "seqpacket"}

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.puppet import Puppet
-from tests.rig import BUILD_DIR, SOURCE_DIR, eventually
 from tests.soak import cast, checks, plan
 from tests.soak.process import Process, SoakError, Stream, Usage
+from tests.support.puppet import Puppet
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
 
 
 def test_a_seed_decides_the_faults():
