@@ -114,6 +114,8 @@ void Directory::erase_instance(const std::string& name) {
   Instance& instance = instances_.at(name);
   Usage& usage = usage_[instance.owner];
   usage.watches -= watchers_.remove_right(name).size();
+  // Even one that was never enabled may own something, such as a table in the RIB.
+  if (!instance.enabled) announce(name, instance);
   change_enabled(name, instance, false);
 
   usage.instances.erase(name);

@@ -50,6 +50,8 @@ class Directory {
     bool singleton = false;
     bool enabled = false;
     SortedStringMap<std::vector<Resolution>> methods{};
+    /// The watchers that heard of its death when it was last disabled.
+    SortedStrings mourners{};
   };
 
   Directory(const Limits& limits, Logger& logger) : limits_(limits), logger_(logger) {}
@@ -108,7 +110,7 @@ class Directory {
   [[nodiscard]] const std::string* oldest_enabled(std::string_view class_name) const;
 
   void invalidate(const std::string& target);
-  void announce(const std::string& name, const Instance& instance);
+  void announce(const std::string& name, Instance& instance);
   void tell_watcher(const std::string& watcher, const std::string& name, const Instance& instance);
   void replay_births(const std::string& watcher, const Topic& topic);
 

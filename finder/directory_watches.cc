@@ -60,7 +60,7 @@ void Directory::replay_births(const std::string& watcher, const Topic& topic) {
   }
 }
 
-void Directory::announce(const std::string& name, const Instance& instance) {
+void Directory::announce(const std::string& name, Instance& instance) {
   SortedStrings listeners;
   for (const Topic& topic :
        {Topic{Watch::of_class, instance.class_name}, Topic{Watch::of_class, every_class},
@@ -68,7 +68,12 @@ void Directory::announce(const std::string& name, const Instance& instance) {
     const auto& watchers = watchers_.rights_of(topic);
     listeners.insert(watchers.begin(), watchers.end());
   }
-  for (const std::string& watcher : listeners) tell_watcher(watcher, name, instance);
+  // XORP's BGP aborts if it hears of one death twice.
+  for (const std::string& watcher : listeners) {
+    if (instance.enabled || !instance.mourners.contains(watcher))
+      tell_watcher(watcher, name, instance);
+  }
+  instance.mourners = instance.enabled ? SortedStrings() : std::move(listeners);
 }
 
 void Directory::tell_watcher(const std::string& watcher, const std::string& name,

@@ -10,8 +10,8 @@
 #include "libxipc/engine/finder_session.hh"
 #include "libxipc/io/acceptor.hh"
 #include "libxipc/io/session_group.hh"
-#include "libxipc/router/common_methods.hh"
-#include "libxipc/router/inspection.hh"
+#include "libxipc/serving/common_methods.hh"
+#include "libxipc/serving/inspection.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
 #include "xrl/finder_client_xif.hh"
@@ -68,7 +68,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
                    return command_failed("only a signal stops the finder");
                  }},
         service_(serve_directory(*dispatcher_, directory_, options_.permits,
-                                 [this] { send_notices_soon(); })),
+                                 {[this] { send_notices_soon(); }, [this] { send_notices(); }})),
         common_methods_(serve_common(*dispatcher_, process_)),
         inspection_(serve_inspection(*dispatcher_, *group_)),
         at_loop_shutdown_(loop.at_shutdown([this] { close(); })) {

@@ -31,15 +31,14 @@ std::string families_of(const Directory::Instance& instance) {
 
 class Service final : names::Target, notifier::Target, listing::Target {
  public:
-  Service(Dispatcher& dispatcher, Directory& directory, const Permits& permits,
-          std::function<void()> changed)
+  Service(Dispatcher& dispatcher, Directory& directory, const Permits& permits, Postman postman)
       : names::Target(dispatcher),
         notifier::Target(dispatcher),
         listing::Target(dispatcher),
         dispatcher_(dispatcher),
         directory_(directory),
         permits_(permits),
-        changed_(std::move(changed)) {}
+        postman_(std::move(postman)) {}
 
  private:
   using Watch = Directory::Watch;
@@ -48,7 +47,7 @@ class Service final : names::Target, notifier::Target, listing::Target {
 
   template <typename T>
   Result<T> publish(Result<T> result) {
-    if (directory_.has_notices()) changed_();
+    if (directory_.has_notices()) postman_.send_soon();
     return result;
   }
 
@@ -76,6 +75,8 @@ class Service final : names::Target, notifier::Target, listing::Target {
   Result<names::FinderClientEnabledReply> finder_client_enabled(
       const names::FinderClientEnabledArgs& args) override {
     if (args.instance_name == own_name) return names::FinderClientEnabledReply{true};
+    // A watcher that is checking a birth must hear of a death before it is told "no".
+    postman_.send_now();
     const auto instance = directory_.find(args.instance_name);
     if (!instance) return instance.error();
     return names::FinderClientEnabledReply{(*instance)->enabled};
@@ -175,14 +176,14 @@ class Service final : names::Target, notifier::Target, listing::Target {
   Dispatcher& dispatcher_;
   Directory& directory_;
   const Permits& permits_;
-  std::function<void()> changed_;
+  Postman postman_;
 };
 
 }  // namespace
 
 std::shared_ptr<void> serve_directory(Dispatcher& dispatcher, Directory& directory,
-                                      const Permits& permits, std::function<void()> changed) {
-  return std::make_shared<Service>(dispatcher, directory, permits, std::move(changed));
+                                      const Permits& permits, Postman postman) {
+  return std::make_shared<Service>(dispatcher, directory, permits, std::move(postman));
 }
 
 }  // namespace xipc::finder

@@ -111,7 +111,7 @@ class Finder {
   finder::Permits permits_;
   finder::Directory directory_{limits, context_->logger};
   std::shared_ptr<void> service_ =
-      finder::serve_directory(*dispatcher_, directory_, permits_, [] {});
+      finder::serve_directory(*dispatcher_, directory_, permits_, {[] {}, [] {}});
   std::array<std::unique_ptr<Client>, 3> clients_;
 };
 

@@ -60,6 +60,8 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="write into DIR (default: the working folder)")  # fmt: skip
     add("--xrls", action="store_true", help="also write NAME.xrls for each NAME.tgt")
     add("--namespace", metavar="NS", type=_namespace, help="put the stubs in this C++ namespace")
+    add("--messages-only", action="store_true",
+        help="write the structs and method descriptions, but no client or target")  # fmt: skip
     add("--depfile", metavar="FILE", type=Path, help="list the files read, as a Make rule")
     return parser
 
@@ -94,7 +96,11 @@ def _read(path: Path, options: argparse.Namespace) -> tuple[Unit, Sequence[str]]
 
 def _render(path: Path, unit: Unit, options: argparse.Namespace) -> dict[Path, str]:
     kind = path.suffix.lower().lstrip(".")
-    texts = {f"{path.stem}_{kind}.hh": stubs.header(unit, path.name, options.namespace)}
+    texts = {
+        f"{path.stem}_{kind}.hh": stubs.header(
+            unit, path.name, options.namespace, options.messages_only
+        )
+    }
     if options.xrls and kind == "tgt":
         texts[f"{path.stem}.xrls"] = xrls.listing(unit)
     return {options.output_dir / name: text for name, text in texts.items()}

@@ -19,7 +19,11 @@ std::size_t CallerSession::consume(Bytes input) {
       break;
     } else {
       // Any other frame is a sign of life, and has done its job by arriving.
-      if (header.type == FrameType::response) handle_response(header, in.at + FrameHeader::size);
+      if (header.type == FrameType::response) [[likely]] {
+        handle_response(header, in.at + FrameHeader::size);
+      } else if (header.seqno == 0) {
+        answered_when_paused_ = counters().answered;
+      }
       in.at += header.frame_size();
       spend(reply_weight_);
       flush_if_halfway(in.left());
@@ -57,6 +61,13 @@ void CallerSession::handle_unusual_response(const FrameHeader& header, const std
   ++tally().answered;
   ++tally().errors;
   context().run_callback(done, Outcome{.error = &error});
+}
+
+void CallerSession::give_up(std::uint32_t seqno) {
+  if (Completion* const done = pending_.find(seqno)) {
+    ++given_up_;
+    const Completion dropped = std::exchange(*done, [this](const Outcome&) { --given_up_; });
+  }
 }
 
 void CallerSession::on_serviced() {
@@ -108,6 +119,7 @@ void CallerSession::on_closed(const Error* reason) {
       }
     }
   }
+  given_up_ = 0;
   pending_.clear();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,8 +27,22 @@ class RequestPrefix {
 class CallerSession final : public Session {
  public:
   using Session::Session;
+  /// A completion's destructor may still call give_up().
+  ~CallerSession() override { pending_.clear(); }
 
+  /// Those that the target has yet to answer, and those of them that somebody still waits for.
   [[nodiscard]] std::size_t pending_calls() const { return pending_.size(); }
+  [[nodiscard]] std::size_t wanted_calls() const { return pending_.size() - given_up_; }
+
+  /// Whether the target has been heard of within the keepalive time.
+  [[nodiscard]] bool is_target_alive() const {
+    return !has_expired(quiet_time(), limits().keepalive_time);
+  }
+
+  /// Whether the target is known to have left some of the calls unread.
+  [[nodiscard]] bool is_held_up() const {
+    return is_write_blocked() || answered_when_paused_ == counters().answered;
+  }
 
   [[nodiscard]] bool has_room() const {
     return pending_.size() < limits().max_queued_calls &&
@@ -40,8 +55,8 @@ class CallerSession final : public Session {
            args.count < max_atom_count;
   }
 
-  /// Requires is_open() and fits().
-  void call(const RequestPrefix& prefix, const ArgsWriter& args, Completion&& done) {
+  /// Requires is_open() and fits(). Returns the call's sequence number.
+  std::uint32_t call(const RequestPrefix& prefix, const ArgsWriter& args, Completion&& done) {
     const FrameHeader header{
         .type = FrameType::request,
         .seqno = pending_.add(std::move(done)),
@@ -49,7 +64,11 @@ class CallerSession final : public Session {
     std::uint8_t* out = header.store(queue_output(header.frame_size()));
     args.write_to(store_bytes(store_args_header(out, args.count + 1), prefix.bytes()));
     ++tally().calls;
+    return header.seqno;
   }
+
+  /// Drops the completion of a call, if that is still pending. Its reply will be ignored.
+  void give_up(std::uint32_t seqno);
 
   /// Runs `callback` once, after the next round in which replies came or requests left.
   void on_next_progress(UniqueFunction<void()> callback) { progressed_ = std::move(callback); }
@@ -70,6 +89,9 @@ class CallerSession final : public Session {
                                Completion done);
 
   PendingCalls pending_;
+  std::size_t given_up_ = 0;
+  /// The count of answers when the target last said that it had paused.
+  std::optional<std::uint64_t> answered_when_paused_;
   Allowance::Weight reply_weight_;
   UniqueFunction<void()> progressed_;
   /// The part of quiet_time() in which calls have been pending.

@@ -3,13 +3,6 @@
 #include "libxipc/wire/xrl.hh"
 
 namespace xipc {
-namespace {
-
-MethodRecord* if_offered(MethodRecord* method) {
-  return method != nullptr && method->handler != nullptr ? method : nullptr;
-}
-
-}  // namespace
 
 Subscription Dispatcher::add_method(std::string_view name, std::string_view signature,
                                     Handler handler) {
@@ -21,23 +14,24 @@ Subscription Dispatcher::install(HandlerSlot slot, std::string_view name,
   if (!is_method_name(name)) {
     throw SetupError(printable(excerpt(name)) + " cannot be the name of a method");
   }
-  auto& [stored_name, method] = *methods_.try_emplace(std::string(name)).first;
-  if (method.*slot) throw SetupError("the method " + stored_name + " is offered twice");
-  method.name = stored_name;
-  method.signature = signature;
-  replace(stored_name, slot, std::make_unique<Handler>(std::move(handler)));
-  return Subscription([weak = weak_from_this(), key = &stored_name, slot] {
-    if (const auto self = weak.lock()) self->replace(*key, slot, nullptr);
+  forget_withdrawn();
+  MethodPtr& entry = methods_[std::string(name)];
+  if (!entry) entry = std::make_shared<MethodRecord>(MethodRecord{.name = std::string(name)});
+  const MethodPtr method = entry;
+  if ((*method).*slot) throw SetupError("the method " + method->name + " is offered twice");
+  method->signature = signature;
+  replace(*method, slot, std::make_unique<Handler>(std::move(handler)));
+  return Subscription([weak = weak_from_this(), method, slot] {
+    if (const auto self = weak.lock()) self->replace(*method, slot, nullptr);
   });
 }
 
-void Dispatcher::replace(const std::string& name, HandlerSlot slot,
-                         std::unique_ptr<Handler> handler) {
-  MethodRecord& method = methods_.at(name);
+void Dispatcher::replace(MethodRecord& method, HandlerSlot slot, std::unique_ptr<Handler> handler) {
   const bool was_offered = method.handler != nullptr;
   retired_.push_back(std::exchange(method.*slot, std::move(handler)));
   method.handler = (method.own_handler ? method.own_handler : method.default_handler).get();
-  if (changed_ && was_offered != (method.handler != nullptr)) changed_(name);
+  if (was_offered && method.handler == nullptr) ++method.times_withdrawn;
+  if (changed_ && was_offered != (method.handler != nullptr)) changed_(method.name);
   destroy_retired();
 }
 
@@ -45,31 +39,39 @@ void Dispatcher::destroy_retired() {
   if (running_ == nullptr) std::exchange(retired_, {}).clear();
 }
 
+/// A method that comes back soon keeps its totals, but names that never do must not pile up.
+void Dispatcher::forget_withdrawn() {
+  constexpr std::size_t few = 256;
+  if (methods_.size() < few + (2 * size_after_pruning_)) return;
+  std::erase_if(methods_, [this](const auto& entry) {
+    const MethodRecord& method = *entry.second;
+    if (method.handler != nullptr || method.counters.queued() != 0) return false;
+    keys_.remove_all_of(method);
+    return true;
+  });
+  size_after_pruning_ = methods_.size();
+}
+
 void Dispatcher::close() {
   changed_ = nullptr;
-  for (const auto& entry : methods_) {
-    replace(entry.first, &MethodRecord::own_handler, nullptr);
-    replace(entry.first, &MethodRecord::default_handler, nullptr);
+  for (const auto& entry : SortedStringMap<MethodPtr>(methods_)) {
+    replace(*entry.second, &MethodRecord::own_handler, nullptr);
+    replace(*entry.second, &MethodRecord::default_handler, nullptr);
   }
 }
 
-MethodRecord* Dispatcher::find(std::string_view name) {
-  return if_offered(find_in(methods_, name));
+MethodPtr Dispatcher::find(std::string_view name) {
+  const MethodPtr* method = find_in(methods_, name);
+  return method != nullptr && (*method)->handler != nullptr ? *method : nullptr;
 }
 
-MethodRecord* Dispatcher::find_keyed(std::string_view keyed_name) {
-  for (auto* keys : {&keys_, &previous_keys_}) {
-    if (auto* method = find_in(*keys, keyed_name)) return if_offered(*method);
-  }
-  return nullptr;
+MethodPtr Dispatcher::find_keyed(std::string_view keyed_name) {
+  MethodPtr method = keys_.find(keyed_name);
+  return method && method->handler != nullptr ? method : nullptr;
 }
 
 void Dispatcher::add_key(std::string_view name, std::string keyed_name) {
-  keys_.insert_or_assign(std::move(keyed_name), find_in(methods_, name));
-}
-
-void Dispatcher::renew_keys() {
-  if (!keys_.empty()) previous_keys_ = std::exchange(keys_, {});
+  if (const MethodPtr* method = find_in(methods_, name)) keys_.add(*method, std::move(keyed_name));
 }
 
 }  // namespace xipc

@@ -5,24 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/engine/allowance.hh"
-#include "libxipc/engine/method_host.hh"
-#include "libxipc/engine/session_context.hh"
-#include "libxipc/engine/string_map.hh"
+#include "libxipc/engine/method_keys.hh"
 
 namespace xipc {
-
-/// A method's handler and totals. It lasts as long as its dispatcher, so it is safe to point at.
-struct MethodRecord {
-  /// Null while the method is not offered.
-  Handler* handler = nullptr;
-  Counters counters{};
-  Allowance::Weight weight{};
-  std::string_view name{};
-  std::string signature{};
-  std::unique_ptr<Handler> own_handler{};
-  std::unique_ptr<Handler> default_handler{};
-};
 
 /// The methods of one target, and the keys that unlock them.
 class Dispatcher final : public MethodHost, public std::enable_shared_from_this<Dispatcher> {
@@ -46,7 +31,8 @@ class Dispatcher final : public MethodHost, public std::enable_shared_from_this<
     const ReplyPort* outer_;
   };
 
-  explicit Dispatcher(std::shared_ptr<SessionContext> context) : context_(std::move(context)) {}
+  explicit Dispatcher(std::shared_ptr<SessionContext> context)
+      : context_(std::move(context)), keys_(*context_) {}
 
   Subscription add_method(std::string_view name, std::string_view signature,
                           Handler handler) override;
@@ -61,18 +47,15 @@ class Dispatcher final : public MethodHost, public std::enable_shared_from_this<
   void close();
 
   /// Null unless the method is offered.
-  MethodRecord* find(std::string_view name);
+  MethodPtr find(std::string_view name);
 
   /// Null unless the key is valid and the method is offered.
-  MethodRecord* find_keyed(std::string_view keyed_name);
+  MethodPtr find_keyed(std::string_view keyed_name);
   void add_key(std::string_view name, std::string keyed_name);
+  MethodKeys& keys() { return keys_; }
 
-  /// Begins a new registration. The keys of the last one stay valid, for callers that resolved them
-  /// just before; older ones do not.
-  void renew_keys();
-
-  /// Every method that was ever offered, by name.
-  [[nodiscard]] const SortedStringMap<MethodRecord>& methods() const { return methods_; }
+  /// By name: every method that is offered, and some that were.
+  [[nodiscard]] const SortedStringMap<MethodPtr>& methods() const { return methods_; }
 
   /// Who made the call whose handler is running, or null.
   [[nodiscard]] const Peer* current_peer() const {
@@ -98,15 +81,16 @@ class Dispatcher final : public MethodHost, public std::enable_shared_from_this<
 
   Subscription install(HandlerSlot slot, std::string_view name, std::string_view signature,
                        Handler handler);
-  void replace(const std::string& name, HandlerSlot slot, std::unique_ptr<Handler> handler);
+  void replace(MethodRecord& method, HandlerSlot slot, std::unique_ptr<Handler> handler);
   void destroy_retired();
+  void forget_withdrawn();
 
   const ReplyPort* running_ = nullptr;
   std::vector<std::unique_ptr<Handler>> retired_;
   std::shared_ptr<SessionContext> context_;
-  SortedStringMap<MethodRecord> methods_;
-  StringMap<MethodRecord*> keys_;
-  StringMap<MethodRecord*> previous_keys_;
+  SortedStringMap<MethodPtr> methods_;
+  std::size_t size_after_pruning_ = 0;
+  MethodKeys keys_;
   std::function<void(const std::string&)> changed_;
   Defaults defaults_{*this};
 };

@@ -91,7 +91,7 @@ void FinderSession::handle_call(const FinderMessage& message) {
   if (!xrl) {
     warn_about_peer("bad calls", "made a bad call: " + excerpt(xrl.error().note));
     send_error(message.seqno, xrl.error());
-  } else if (MethodRecord* method = dispatcher_->find(xrl->method)) {
+  } else if (const MethodPtr method = dispatcher_->find(xrl->method)) {
     port_->dispatch(*method, message.seqno, xrl->args.view().packed());
   } else {
     send_error(message.seqno, {ErrorCode::no_such_method});

@@ -34,8 +34,8 @@ class FinderSession final : public Session, private ReplySink {
          typed_completion<Method>(std::forward<Callback>(callback)));
   }
 
-  /// Whether the peer is keeping up, so that more calls are safe to make.
-  [[nodiscard]] bool has_room() const { return pending_bytes_ < limits().max_queued_bytes; }
+  /// The size of the calls that the peer has yet to answer.
+  [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
 
   [[nodiscard]] Role role() const { return role_; }
 

@@ -32,6 +32,8 @@ Limits Limits::from_environment() {
   read_count("XIPC_MAX_LIST_NESTING", limits.max_list_nesting, 1, 1000);
   read_count("XIPC_MAX_QUEUED_CALLS", limits.max_queued_calls);
   read_count("XIPC_MAX_QUEUED_BYTES", limits.max_queued_bytes);
+  read_count("XIPC_MAX_WAITING_CALLS", limits.max_waiting_calls);
+  read_count("XIPC_MAX_WAITING_BYTES", limits.max_waiting_bytes);
   read_count("XIPC_MAX_CONNECTIONS", limits.max_connections);
   read_count("XIPC_MAX_FINDER_BACKLOG_BYTES", limits.max_finder_backlog_bytes);
   read_count("XIPC_MAX_REGISTRATIONS", limits.max_registrations);

@@ -43,6 +43,10 @@ struct Limits {
   /// For each client of the finder.
   std::size_t max_watches = 16384;
 
+  /// Calls with a completion token that wait for one target, and the bytes of their arguments.
+  std::size_t max_waiting_calls = std::size_t{2} << 20;
+  std::size_t max_waiting_bytes = std::size_t{512} << 20;
+
   /// The defaults, changed by the variables that are set. Throws SetupError for a bad value.
   static Limits from_environment();
 

@@ -35,11 +35,18 @@ class PendingCalls {
     return last_seqno_;
   }
 
+  /// Null if no call has that number.
+  Completion* find(std::uint32_t seqno) {
+    if (size_ == 0 || slot_of(seqno).seqno != seqno || !slot_of(seqno).done) return nullptr;
+    return &slot_of(seqno).done;
+  }
+
   /// Empty if no call has that number.
   Completion take(std::uint32_t seqno) {
-    if (size_ == 0 || slot_of(seqno).seqno != seqno || !slot_of(seqno).done) return {};
+    Completion* const done = find(seqno);
+    if (done == nullptr) return {};
     --size_;
-    return std::move(slot_of(seqno).done);
+    return std::move(*done);
   }
 
   /// The numbers of all pending calls, oldest first.

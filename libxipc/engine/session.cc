@@ -133,6 +133,17 @@ std::size_t Session::consume_messages(Bytes input) {
   return used;
 }
 
+Bytes Session::read_ahead(std::size_t most) {
+  while (input_.size() < most) {
+    // An end is left for the ordinary read to find.
+    const Transfer got = channel_->read(input_.prepare(read_size).first(read_size));
+    if (got.bytes == 0) break;
+    input_.commit(got.bytes);
+    counters_.bytes_in += got.bytes;
+  }
+  return input_.bytes();
+}
+
 void Session::handle_end_of_input(int error) {
   input_ended_ = true;
   if (error == EPROTO) {
@@ -189,6 +200,9 @@ void Session::tick(Duration elapsed) {
   trim_buffers();
   quiet_time_ += elapsed;
   time_in_state_ += elapsed;
+  const bool progressed =
+      std::exchange(answered_at_last_tick_, counters_.answered) != counters_.answered;
+  stalled_time_ = progressed || counters_.queued() == 0 ? Duration{} : stalled_time_ + elapsed;
   if (!input_.empty() && !input_waiting_ && wants_to_read()) partial_message_age_ += elapsed;
 
   // The first tick may come at once, so it does not count towards these.

@@ -52,6 +52,9 @@ class Session {
   [[nodiscard]] const Counters& counters() const { return counters_; }
   [[nodiscard]] std::size_t unsent_bytes() const { return output_.size(); }
 
+  /// How long calls have been waiting with none of them answered.
+  [[nodiscard]] Duration stalled_time() const { return stalled_time_; }
+
   // The rest of the public part is for the driver.
 
   /// `request_service` must only schedule a call of service(), and never make it.
@@ -120,6 +123,12 @@ class Session {
     if (messages_in_batch_ >= cheap_batch_ && !write_blocked_) flush();
   }
 
+  /// Whether whole messages have been read, and wait for a later turn or for room.
+  [[nodiscard]] bool has_waiting_input() const { return input_waiting_; }
+
+  /// Reads on, up to `most` bytes, and returns all that waits. Requires has_waiting_input().
+  Bytes read_ahead(std::size_t most);
+
   /// Logs what the peer did wrong, and closes. `topic` must be a literal.
   void drop_peer(std::string_view topic, std::string_view what);
   void warn_about_peer(std::string_view topic, std::string_view what);
@@ -170,7 +179,9 @@ class Session {
   Duration quiet_time_{};
   Duration time_in_state_{};
   Duration partial_message_age_{};
+  Duration stalled_time_{};
   std::uint64_t bytes_at_last_tick_ = 0;
+  std::uint64_t answered_at_last_tick_ = 0;
 
   Peer peer_;
   Events events_;

@@ -21,13 +21,29 @@ void TargetSession::refuse(const std::string& reason) {
 void TargetSession::wind_down() {
   winding_down_ = true;
   last_method_ = nullptr;
-  if (!owes_replies()) finish();
+  on_serviced();
+}
+
+void TargetSession::on_serviced() {
+  if (winding_down_ && !owes_replies()) finish();
+}
+
+bool TargetSession::is_full() const { return !has_room_for_call(); }
+
+void TargetSession::shed_excess() {
+  is_shedding_ = has_shed_this_tick_ = true;
+  request_service();
 }
 
 /// Reading goes on until a call must wait, so that a caller that is merely at a limit still has its
 /// keepalives answered.
-inline bool TargetSession::accepts_input() const {
-  return call_must_wait_ ? has_room_for_call() : unsent_bytes() < limits().max_queued_bytes;
+bool TargetSession::accepts_input() const {
+  if (key_wait_) return false;
+  return call_must_wait_ ? can_take_call() : unsent_bytes() < limits().max_queued_bytes;
+}
+
+inline bool TargetSession::can_take_call() const {
+  return has_room_for_call() || (is_shedding_ && unsent_bytes() < limits().max_queued_bytes);
 }
 
 inline bool TargetSession::has_room_for_call() const {
@@ -47,19 +63,21 @@ std::size_t TargetSession::consume(Bytes input) {
       finish();
     } else if (header.frame_size() > limits().max_frame_bytes) [[unlikely]] {
       refuse_large_frame(header);
-    } else if (!has_room_for_call() && (header.type == FrameType::request || !accepts_input()))
+    } else if (!can_take_call() && (header.type == FrameType::request || !accepts_input()))
         [[unlikely]] {
       call_must_wait_ = header.type == FrameType::request;
       break;
     } else if (header.frame_size() > in.left()) {
       break;
     } else {
+      if (!is_xorp_caller_) is_xorp_caller_ = header.seqno == 0;
       if (header.type == FrameType::request) [[likely]] {
-        handle_request(header.seqno,
-                       {in.at + FrameHeader::size + header.note_size, header.payload_size});
+        const Bytes payload{in.at + FrameHeader::size + header.note_size, header.payload_size};
+        if (!handle_request(header.seqno, payload)) break;
+      } else if (header.type == FrameType::keepalive && keepalives_answered_early_ != 0) {
+        --keepalives_answered_early_;
       } else if (header.type == FrameType::keepalive) {
-        FrameHeader{.type = FrameType::keepalive_answer, .seqno = header.seqno}.store(
-            queue_output(FrameHeader::size));
+        answer_keepalive(header.seqno);
       }
       in.at += header.frame_size();
       flush_if_halfway(in.left());
@@ -68,51 +86,63 @@ std::size_t TargetSession::consume(Bytes input) {
   return input.size() - in.left();
 }
 
-inline void TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
-  ++tally().calls;
+/// False, with nothing done, if the call must wait for its key.
+inline bool TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
   PackedArgs args;
   std::string_view xrl;
   if (!open_payload(payload, limits().max_list_nesting, args) || !take_request_xrl(args, xrl))
       [[unlikely]] {
-    send_error(seqno, bad_args("the request is not an argument list that starts with its XRL"));
-    return;
+    refuse_call(seqno, bad_args("the request is not an argument list that starts with its XRL"));
+    return true;
+  }
+  if (is_shedding_ && !has_room_for_call()) [[unlikely]] {
+    has_shed_this_tick_ = true;
+    refuse_call(seqno, {ErrorCode::no_room, "the target is full, and waits for its caller"});
+    return true;
   }
   MethodRecord* const method = xrl == last_xrl_ ? last_method_ : look_up(xrl);
   if (method == nullptr || method->handler == nullptr) [[unlikely]] {
-    refuse_call(seqno, xrl);
-    return;
+    return refuse_or_await_key(seqno, xrl);
   }
+  ++tally().calls;
   if (tap_) [[unlikely]] {
     tap_->on_request(seqno, method->name, args);
   }
   port_->dispatch(*method, seqno, args);
   spend(method->weight);
-}
-
-void TargetSession::refuse_call(std::uint32_t seqno, std::string_view xrl) {
-  send_error(seqno, winding_down_ ? transport_failed("the target is shutting down")
-                                  : Error{ErrorCode::no_such_method,
-                                          excerpt(keyed_method_of(xrl)) +
-                                              " is not a method with a valid key"});
+  return true;
 }
 
 MethodRecord* TargetSession::look_up(std::string_view xrl) {
   if (winding_down_) return nullptr;
+  MethodRecord* const method = proven_keys_.find(keyed_method_of(xrl), dispatcher_->keys());
+  if (method == nullptr) return nullptr;
   constexpr std::size_t longest_remembered = 1024;
-  const std::string_view keyed_name = keyed_method_of(xrl);
-  MethodRecord* method = nullptr;
-  if (auto* proven = find_in(proven_keys_, keyed_name)) {
-    method = *proven;
-  } else {
-    method = dispatcher_->find_keyed(keyed_name);
-    if (method == nullptr) return nullptr;
-    proven_keys_.emplace(keyed_name, method);
-  }
-  if (xrl.size() <= longest_remembered) {
-    last_xrl_ = xrl;
-    last_method_ = method;
-  }
+  const bool is_remembered = xrl.size() <= longest_remembered;
+  last_xrl_ = is_remembered ? xrl : "";
+  last_method_ = is_remembered ? method : nullptr;
   return method;
+}
+
+bool TargetSession::refuse_or_await_key(std::uint32_t seqno, std::string_view xrl) {
+  const std::string_view keyed_name = keyed_method_of(xrl);
+  if (winding_down_) {
+    refuse_call(seqno, transport_failed("the target is shutting down"));
+  } else if (dispatcher_->keys().is_expected(keyed_name)) {
+    key_wait_ = dispatcher_->keys().on_arrival([this] {
+      key_wait_.reset();
+      request_service();
+    });
+  } else {
+    refuse_call(seqno, {ErrorCode::no_such_method,
+                        excerpt(keyed_name) + " is not a method with a valid key"});
+  }
+  return !key_wait_;
+}
+
+void TargetSession::refuse_call(std::uint32_t seqno, const Error& error) {
+  ++tally().calls;
+  send_error(seqno, error);
 }
 
 void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
@@ -189,46 +219,6 @@ void TargetSession::refuse_large_frame(const FrameHeader& header) {
   warn_about_peer("large frames", "sent " + what);
   queue_error(header.seqno, bad_args("the request is " + what));
   finish();
-}
-
-void TargetSession::on_tick(Duration elapsed) {
-  // A caller that is getting replies has no reason to send keepalives.
-  const bool wrote =
-      std::exchange(bytes_out_at_last_tick_, counters().bytes_out) != counters().bytes_out;
-  idle_time_ = wrote ? Duration{} : std::min(idle_time_ + elapsed, quiet_time() - elapsed);
-
-  // The calls that are held may be waiting for one that we have not read, so a guess must not last.
-  const std::size_t largest_recent_reply = std::exchange(largest_deferred_reply_this_tick_, 0);
-  if (call_must_wait_ && largest_recent_reply < expected_reply_size_) {
-    expected_reply_size_ = largest_recent_reply;
-    request_service();
-  }
-
-  // A short pause is how any burst is paced, so only one that lasts is worth a line.
-  const Duration lasting = 2 * limits().tick_period();
-  if (is_open() && !accepts_input() && quiet_time() >= lasting &&
-      quiet_time() - elapsed < lasting) {
-    warn_about_peer(
-        "paused callers",
-        fmt::format("is paused, with {} calls unanswered and {} bytes of replies unread",
-                    port_->unanswered_calls(), unsent_bytes()));
-  }
-
-  if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout)) {
-    drop_peer("silent callers", "connected and sent nothing");
-  } else if (has_expired(idle_time_, limits().idle_timeout)) {
-    drop_peer("dead peers", is_write_blocked() ? "does not read its replies" : "has gone quiet");
-  } else if ((is_open() ? !accepts_input() : owes_replies()) && unsent_bytes() == 0 &&
-             largest_recent_reply == 0) {
-    // While our handlers hold us up we cannot see the caller's keepalives, so we answer unasked.
-    // Over TCP, only a write can tell a caller that has died from one that has half-closed.
-    FrameHeader{.type = FrameType::keepalive_answer}.store(queue_output(FrameHeader::size));
-  }
-}
-
-Duration TargetSession::time_to_next_check() const {
-  if (owes_replies() || counters().bytes_in == 0) return {};
-  return time_left(idle_time_, limits().idle_timeout) - limits().tick_period();
 }
 
 }  // namespace xipc

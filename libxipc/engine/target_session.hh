@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "libxipc/engine/completion.hh"
@@ -29,9 +30,16 @@ class TargetSession final : public Session, private ReplySink {
   /// Tells the caller why it is not served, and finishes. Call it before the first service().
   void refuse(const std::string& reason);
 
-  /// Refuses new calls from now on, and finishes if no reply is owed. Until it has, keepalives are
+  /// Refuses new calls from now on, and finishes once no reply is owed. Until then, keepalives are
   /// answered as ever.
   void wind_down();
+
+  /// Whether it holds as many of the caller's calls as it may, and whether another waits for that.
+  [[nodiscard]] bool is_full() const;
+  [[nodiscard]] bool is_paused() const { return call_must_wait_ && unsent_bytes() == 0; }
+
+  /// Answers 212 to the calls that do not fit, in place of pausing, until a tick passes with none.
+  void shed_excess();
 
   void set_tap(std::unique_ptr<CallTap> tap) { tap_ = std::move(tap); }
 
@@ -40,6 +48,7 @@ class TargetSession final : public Session, private ReplySink {
   [[nodiscard]] bool accepts_input() const override;
   [[nodiscard]] bool answers_after_end() const override { return true; }
   [[nodiscard]] bool owes_replies() const override { return port_->unanswered_calls() != 0; }
+  void on_serviced() override;
   void on_tick(Duration elapsed) override;
   [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* /*reason*/) override { port_->disconnect(); }
@@ -48,9 +57,13 @@ class TargetSession final : public Session, private ReplySink {
   void send_error(std::uint32_t seqno, const Error& error) override;
 
   [[nodiscard]] bool has_room_for_call() const;
-  void handle_request(std::uint32_t seqno, Bytes payload);
+  [[nodiscard]] bool can_take_call() const;
+  bool handle_request(std::uint32_t seqno, Bytes payload);
   MethodRecord* look_up(std::string_view xrl);
-  void refuse_call(std::uint32_t seqno, std::string_view xrl);
+  bool refuse_or_await_key(std::uint32_t seqno, std::string_view xrl);
+  void refuse_call(std::uint32_t seqno, const Error& error);
+  void answer_keepalive(std::uint32_t seqno);
+  void show_life();
   void refuse_large_frame(const FrameHeader& header);
   [[nodiscard]] Result<void> check_room_for_reply(std::size_t frame_size);
   [[nodiscard]] bool would_overflow(std::size_t frame_size) const;
@@ -63,8 +76,13 @@ class TargetSession final : public Session, private ReplySink {
   /// Most calls repeat the one before, and then cost one comparison and no hashing.
   std::string last_xrl_;
   MethodRecord* last_method_ = nullptr;
-  /// Keys that worked here stay good for this connection, however often the finder restarts.
-  StringMap<MethodRecord*> proven_keys_;
+  ProvenKeys proven_keys_;
+  /// Set while the next call waits for a key that the finder is about to tell us.
+  std::optional<Subscription> key_wait_;
+
+  /// XORP's callers number their frames from 0, and ours never use that number.
+  std::optional<bool> is_xorp_caller_;
+  std::size_t keepalives_answered_early_ = 0;
 
   /// Not reading holds back only new calls, while those deferred may all be answered at once. So
   /// each unanswered call is taken to need room for a reply as large as the largest deferred one.
@@ -73,6 +91,8 @@ class TargetSession final : public Session, private ReplySink {
 
   bool call_must_wait_ = false;
   bool winding_down_ = false;
+  bool is_shedding_ = false;
+  bool has_shed_this_tick_ = false;
   std::uint64_t bytes_out_at_last_tick_ = 0;
   Duration idle_time_{};
 };

@@ -17,15 +17,19 @@ using Executor = asio::io_context::executor_type;
 
 class AsioWatch final : public Reactor::Watch {
  public:
-  AsioWatch(asio::io_context& context, int descriptor, UniqueFunction<void()> on_ready)
-      : state_(std::make_shared<State>(context, descriptor, std::move(on_ready))) {}
+  AsioWatch(Reactor& reactor, asio::io_context& context, int descriptor,
+            UniqueFunction<void()> on_ready)
+      : reactor_(reactor),
+        state_(std::make_shared<State>(context, descriptor, std::move(on_ready))) {}
   ~AsioWatch() override { state_->descriptor.release(); }
 
   void arm(bool for_writing) override {
     Direction& direction = for_writing ? state_->writing : state_->reading;
     if (std::exchange(direction.armed, true)) return;
     // An error counts as ready too: the owner's next read or write finds out what it is.
-    const auto handler = [state = state_, &direction](const boost::system::error_code& /*error*/) {
+    const auto handler = [&reactor = reactor_, state = state_,
+                          &direction](const boost::system::error_code& /*error*/) {
+      const ThreadGuard guard = reactor.enter();
       direction.armed = false;
       if (state->descriptor.is_open()) state->on_ready();
     };
@@ -50,12 +54,13 @@ class AsioWatch final : public Reactor::Watch {
     Direction writing;
   };
 
+  Reactor& reactor_;
   std::shared_ptr<State> state_;
 };
 
 class AsioAlarm final : public Reactor::Alarm {
  public:
-  explicit AsioAlarm(asio::io_context& context) : context_(context) {}
+  AsioAlarm(Reactor& reactor, asio::io_context& context) : reactor_(reactor), context_(context) {}
   ~AsioAlarm() override { cancel(); }
 
   void start(Duration delay, UniqueFunction<void()> callback) override {
@@ -63,11 +68,12 @@ class AsioAlarm final : public Reactor::Alarm {
     if (!state_) state_ = std::make_shared<State>(context_);
     state_->callback = std::move(callback);
     state_->timer.expires_after(delay);
-    state_->timer.async_wait(
-        asio::bind_allocator(state_->memory.allocator(),
-                             [state = state_](const boost::system::error_code& /*cancelled*/) {
-                               if (auto wanted = std::move(state->callback)) wanted();
-                             }));
+    const auto handler = [&reactor = reactor_,
+                          state = state_](const boost::system::error_code& /*cancelled*/) {
+      const ThreadGuard guard = reactor.enter();
+      if (auto wanted = std::move(state->callback)) wanted();
+    };
+    state_->timer.async_wait(asio::bind_allocator(state_->memory.allocator(), handler));
   }
 
  private:
@@ -87,6 +93,7 @@ class AsioAlarm final : public Reactor::Alarm {
     }
   }
 
+  Reactor& reactor_;
   asio::io_context& context_;
   std::shared_ptr<State> state_;
 };
@@ -96,10 +103,12 @@ class AsioReactor final : public Reactor {
   explicit AsioReactor(asio::io_context& context) : context_(context) {}
 
   std::unique_ptr<Watch> make_watch(int descriptor, UniqueFunction<void()> on_ready) override {
-    return std::make_unique<AsioWatch>(context_, descriptor, std::move(on_ready));
+    return std::make_unique<AsioWatch>(*this, context_, descriptor, std::move(on_ready));
   }
 
-  std::unique_ptr<Alarm> make_alarm() override { return std::make_unique<AsioAlarm>(context_); }
+  std::unique_ptr<Alarm> make_alarm() override {
+    return std::make_unique<AsioAlarm>(*this, context_);
+  }
 
   void note_awake() override { post_slice(); }
 
@@ -110,6 +119,7 @@ class AsioReactor final : public Reactor {
   }
 
   void run_slice() {
+    const ThreadGuard guard = enter();
     // Also when an exception passes through, the connections that are awake must get their turn.
     const Subscription afterwards([this] {
       slice_due_ = false;

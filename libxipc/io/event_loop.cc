@@ -53,7 +53,10 @@ Reactor& EventLoop::reactor() const { return service_->reactor(); }
 
 void EventLoop::post(UniqueFunction<void()> task) const {
   if (service_->is_shut_down()) return;
-  asio::post(*context_, std::move(task));
+  asio::post(*context_, [&reactor = reactor(), task = std::move(task)]() mutable {
+    const ThreadGuard guard = reactor.enter();
+    std::exchange(task, {})();
+  });
   reactor().note_post();
 }
 

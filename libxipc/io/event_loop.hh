@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "libxipc/engine/subscription.hh"
+#include "libxipc/io/asio_check.hh"
 
 namespace boost::asio {
 class io_context;

@@ -5,6 +5,7 @@
 #include "libxipc/engine/limits.hh"
 #include "libxipc/engine/unique_function.hh"
 #include "libxipc/io/poller.hh"
+#include "libxipc/io/thread_guard.hh"
 #include "libxipc/io/write_gate.hh"
 
 namespace xipc {
@@ -35,10 +36,12 @@ class Reactor {
   /// Hears of each task that the library posts to the io_context, on the thread that posts it.
   virtual void note_post() {}
 
+  [[nodiscard]] ThreadGuard enter() { return ThreadGuard(occupant_); }
   Poller& poller() { return poller_; }
   WriteGate& write_gate() { return write_gate_; }
 
  private:
+  ThreadGuard::Occupant occupant_;
   Poller poller_;
   WriteGate write_gate_;
 };

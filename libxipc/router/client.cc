@@ -1,6 +1,6 @@
 #include "libxipc/router/client.hh"
 
-#include "libxipc/router/destination.hh"
+#include "libxipc/calling/destination.hh"
 #include "libxipc/router/router.hh"
 
 namespace xipc {
@@ -12,7 +12,10 @@ Client::Client(std::shared_ptr<Destination> destination) : destination_(std::mov
 
 const std::string& Client::target_name() const { return destination_->name(); }
 
-std::string Client::family() const { return destination_->family(); }
+std::string Client::family() const {
+  const CallerSession* const session = destination_->session();
+  return session != nullptr ? session->peer().family : "";
+}
 
 bool Client::has_room() const { return destination_->has_room(); }
 
@@ -33,24 +36,13 @@ void Client::start_call(std::string_view method, const ArgsWriter& args, Complet
   destination_->call(method, args, std::move(done), options);
 }
 
-Starter Client::room_starter() const {
-  return [destination = destination_](const OperationPtr& operation) {
-    destination->wait_for_room(operation);
-  };
+void Client::start_call(Destination& destination, std::string_view method, const Args& args,
+                        const OperationPtr& operation) {
+  destination.call(method, ArgsWriter::of(args), operation);
 }
 
-Starter Client::call_starter(std::string method, Args args) const {
-  return [destination = destination_, method = std::move(method),
-          args = std::move(args)](const OperationPtr& operation) {
-    destination->call(method, ArgsWriter::of(args), operation);
-  };
-}
-
-Starter Client::typed_call_starter(std::string_view constant_name, Args args) const {
-  return [destination = destination_, method = constant_name,
-          args = std::move(args)](const OperationPtr& operation) {
-    destination->call(method, ArgsWriter::of(args), operation);
-  };
+void Client::RoomWait::operator()(const OperationPtr& operation) const {
+  destination->wait_for_room(operation);
 }
 
 }  // namespace xipc

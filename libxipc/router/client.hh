@@ -37,8 +37,8 @@ class Client {
   /// Completes with a Result<void> when has_room() is true.
   template <typename Token>
   auto wait_for_room(Token&& token, const CallOptions& options = {}) {
-    return start_wait(launcher(), "wait_for_room", room_starter(), std::forward<Token>(token),
-                      options);
+    return start_wait(launcher(), "wait_for_room", RoomWait{destination_},
+                      std::forward<Token>(token), options);
   }
 
   /// Calls `interface/version/name` with no stub. Completes with a Result<Args>, or for a plain
@@ -54,9 +54,10 @@ class Client {
               const Outcome& outcome) mutable { callback(decode_outcome<Values>(outcome, name)); },
           options);
     } else {
-      return TokenSupport<Args, Token>::initiate(launcher(), std::string(method),
-                                                 call_starter(std::string(method), Args(args)),
-                                                 std::forward<Token>(token), options);
+      return TokenSupport<Args, Token>::initiate(
+          launcher(), std::string(method),
+          Call<std::string>{destination_, std::string(method), Args(args)},
+          std::forward<Token>(token), options);
     }
   }
 
@@ -71,13 +72,33 @@ class Client {
     } else {
       // A token may start its operation later, so the arguments are copied now.
       return TokenSupport<typename Method::Reply, Token>::initiate(
-          launcher(), Method::name, typed_call_starter(Method::name, Args(pack(args))),
+          launcher(), Method::name,
+          Call<std::string_view>{destination_, Method::name, Args(pack(args))},
           std::forward<Token>(token), options);
     }
   }
 
  private:
   friend class Router;
+
+  // What a completion token keeps until it starts its operation.
+
+  template <typename Name>
+  struct Call {
+    void operator()(const OperationPtr& operation) const {
+      start_call(*destination, method, args, operation);
+    }
+
+    std::shared_ptr<Destination> destination;
+    Name method;
+    Args args;
+  };
+
+  struct RoomWait {
+    void operator()(const OperationPtr& operation) const;
+
+    std::shared_ptr<Destination> destination;
+  };
 
   explicit Client(std::shared_ptr<Destination> destination);
 
@@ -86,9 +107,8 @@ class Client {
                   Completion&& done, const CallOptions& options);
   void start_call(std::string_view method, const ArgsWriter& args, Completion&& done,
                   const CallOptions& options);
-  [[nodiscard]] Starter room_starter() const;
-  [[nodiscard]] Starter call_starter(std::string method, Args args) const;
-  [[nodiscard]] Starter typed_call_starter(std::string_view constant_name, Args args) const;
+  static void start_call(Destination& destination, std::string_view method, const Args& args,
+                         const OperationPtr& operation);
 
   std::shared_ptr<Destination> destination_;
   /// By method index, so that a call looks nothing up.

@@ -1,44 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+// What a router tells of the finder, of other targets and of itself.
 
-namespace xipc {
-
-enum class FinderState : std::uint8_t {
-  /// No finder has answered yet. Calls wait for one.
-  connecting,
-  /// Registered.
-  ready,
-  /// There is no finder. Open connections carry on, new resolutions fail with 200, and the router
-  /// keeps looking.
-  lost,
-  /// The finder would not take the registration. The router can still call others.
-  refused,
-};
-
-/// What common/0.1/get_status reports.
-enum class ProcessStatus : std::uint8_t {
-  none,
-  starting,
-  not_ready,
-  ready,
-  shutting_down,
-  failed,
-  done,
-};
-
-std::string_view describe(FinderState state);
-std::string_view describe(ProcessStatus status);
-
-/// A birth or a death. A watcher hears them alternately for each instance, a birth first.
-struct TargetEvent {
-  bool is_birth = false;
-  std::string class_name{};
-  std::string instance_name{};
-
-  friend bool operator==(const TargetEvent&, const TargetEvent&) = default;
-};
-
-}  // namespace xipc
+#include "libxipc/finder_client/events.hh"
+#include "libxipc/serving/process_status.hh"

@@ -9,27 +9,11 @@
 
 #include "libxipc/engine/limits.hh"
 #include "libxipc/engine/log.hh"
+#include "libxipc/finder_client/finder_address.hh"
+#include "libxipc/operations/operation.hh"
 #include "libxipc/transports/family.hh"
 
 namespace xipc {
-
-/// Where a finder listens.
-struct FinderAddress {
-  /// A numeric address, or a name, which is looked up once when the router is made.
-  std::string host = "127.0.0.1";
-  std::uint16_t port = 19999;
-  /// If set, a UNIX socket, in place of the host and the port.
-  std::string path{};
-
-  /// Reads XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT. Throws SetupError.
-  static FinderAddress from_environment();
-
-  /// Applies a `-F` flag: `host`, `host:port`, `:port`, `[v6]:port` or `unix:PATH`. What it leaves
-  /// out stays as it is. Throws SetupError.
-  void assign(std::string_view text);
-
-  [[nodiscard]] std::string to_string() const;
-};
 
 struct RouterOptions {
   /// The defaults, changed by the variables named below. Throws SetupError for a bad value.
@@ -73,11 +57,6 @@ struct RouterOptions {
 
   /// False makes the loss of the finder final, as it is for XORP's daemons.
   bool rejoin_finder = true;
-};
-
-struct CallOptions {
-  /// After this long the call ends with 211, though the target may still run it. Zero is no limit.
-  Duration timeout{};
 };
 
 }  // namespace xipc

@@ -1,6 +1,6 @@
 #include "libxipc/router/remote_method.hh"
 
-#include "libxipc/router/destination.hh"
+#include "libxipc/calling/destination.hh"
 #include "libxipc/router/router.hh"
 
 namespace xipc {

@@ -77,23 +77,14 @@ std::shared_ptr<Destination> Router::destination(std::string_view name, std::str
   return core_->destinations_.get(name, family);
 }
 
-// A starter may hold a plain pointer to the core, since the launcher runs none once that is closed.
-
-Starter Router::ready_starter() const {
-  return [core = core_.get()](const OperationPtr& operation) { core->wait_until_ready(operation); };
-}
-
-Starter Router::target_starter(std::string_view name) const {
-  return [core = core_.get(), name = std::string(name)](const OperationPtr& operation) {
-    core->wait_for_target(name, operation);
-  };
-}
-
-Starter Router::shutdown_starter(Duration timeout) const {
-  return [core = core_.get(), timeout](const OperationPtr& operation) {
-    core->shutdown_waiters_.add(operation);
-    core->begin_shutdown(timeout);
-  };
+void Router::Wait::operator()(const OperationPtr& operation) const {
+  if (const auto* target = std::get_if<std::string>(&subject)) {
+    core->wait_for_target(*target, operation);
+  } else if (const auto* timeout = std::get_if<Duration>(&subject)) {
+    core->wait_for_shutdown(*timeout, operation);
+  } else {
+    core->wait_until_ready(operation);
+  }
 }
 
 }  // namespace xipc

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "libxipc/engine/method_host.hh"
 #include "libxipc/router/client.hh"
@@ -74,7 +75,7 @@ class Router final : public MethodHost {
   /// with the reason why it does not.
   template <typename Token>
   auto wait_until_ready(Token&& token, const CallOptions& options = {}) {
-    return start_wait(launcher_, "wait_until_ready", ready_starter(), std::forward<Token>(token),
+    return start_wait(launcher_, "wait_until_ready", Wait{core_.get()}, std::forward<Token>(token),
                       options);
   }
 
@@ -82,7 +83,7 @@ class Router final : public MethodHost {
   /// It outlasts the loss of the finder.
   template <typename Token>
   auto wait_for_target(std::string_view name, Token&& token, const CallOptions& options = {}) {
-    return start_wait(launcher_, "wait_for_target", target_starter(name),
+    return start_wait(launcher_, "wait_for_target", Wait{core_.get(), std::string(name)},
                       std::forward<Token>(token), options);
   }
 
@@ -109,7 +110,7 @@ class Router final : public MethodHost {
   /// still pending after `timeout`. Such calls, and any later ones, end as aborted.
   template <typename Token>
   auto shutdown(Token&& token, Duration timeout = default_shutdown_timeout) {
-    return start_wait(launcher_, "shutdown", shutdown_starter(timeout), std::forward<Token>(token),
+    return start_wait(launcher_, "shutdown", Wait{core_.get(), timeout}, std::forward<Token>(token),
                       {});
   }
 
@@ -117,10 +118,16 @@ class Router final : public MethodHost {
   friend class Client;
   friend class RemoteMethod;
 
+  /// Starts a wait: for the finder, for the target of that name, or for a shutdown with that limit.
+  struct Wait {
+    void operator()(const OperationPtr& operation) const;
+
+    /// The launcher starts nothing once the core is closed.
+    RouterCore* core;
+    std::variant<std::monostate, std::string, Duration> subject{};
+  };
+
   std::shared_ptr<Destination> destination(std::string_view name, std::string_view family);
-  [[nodiscard]] Starter ready_starter() const;
-  [[nodiscard]] Starter target_starter(std::string_view name) const;
-  [[nodiscard]] Starter shutdown_starter(Duration timeout) const;
 
   std::shared_ptr<RouterCore> core_;
   std::shared_ptr<Launcher> launcher_;

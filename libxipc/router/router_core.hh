@@ -11,12 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/router/common_methods.hh"
-#include "libxipc/router/destinations.hh"
-#include "libxipc/router/finder_link.hh"
-#include "libxipc/router/reception.hh"
-#include "libxipc/router/registration.hh"
-#include "libxipc/router/watches.hh"
+#include "libxipc/finder_client/registration.hh"
+#include "libxipc/finder_client/watches.hh"
+#include "libxipc/router/options.hh"
+#include "libxipc/router/shutdown.hh"
+#include "libxipc/serving/common_methods.hh"
 
 namespace xipc {
 
@@ -43,13 +42,14 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   void set_finder_state(FinderState state, const Result<void>& reason);
 
   Subscription watch(Watches::Kind kind, std::string_view name, Watches::Callback callback);
+  Subscription wait_in(Observers<Result<void>>& waits, const OperationPtr& operation);
   void wait_until_ready(const OperationPtr& operation);
   void wait_for_target(const std::string& name, const OperationPtr& operation);
 
   void handle_shutdown_request();
   void begin_shutdown(Duration timeout);
-  void continue_shutdown();
-  void end_shutdown(const Result<void>& result);
+  void wait_for_shutdown(Duration timeout, const OperationPtr& operation);
+  void tear_down(const Result<void>& result);
 
   RouterOptions options_;
   Families families_;
@@ -63,22 +63,18 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   Registration registration_;
   Watches watches_;
 
-  FinderSession* finder_session_ = nullptr;
   FinderState finder_state_ = FinderState::connecting;
   Result<void> finder_problem_;
   Observers<FinderState> finder_observers_;
-  Waiters ready_waiters_;
-  Waiters target_waiters_;
+  Observers<Result<void>> ready_waits_;
+  Observers<Result<void>> target_waits_;
 
   ProcessState process_;
   Observers<> startup_observers_;
   Observers<> shutdown_observers_;
 
-  enum class Life : std::uint8_t { running, finishing_calls, finishing_replies, over };
-  Life life_ = Life::running;
-  Timer shutdown_poll_;
-  Timer shutdown_deadline_;
-  Waiters shutdown_waiters_;
+  Shutdown shutdown_;
+  Observers<Result<void>> shutdown_waits_;
 
   std::vector<std::vector<Subscription>> built_in_methods_;
   Subscription at_loop_shutdown_;

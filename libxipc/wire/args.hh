@@ -38,12 +38,14 @@ class Args {
   }
 
   /// Appends an atom. List members have an empty name. Throws std::invalid_argument for a name
-  /// that the wire cannot carry.
+  /// that the wire cannot carry. The name and the value may be views of this very object.
   template <AtomValue T>
   Args& add(std::string_view name, const T& value) {
-    Codec<T>::write(append(name, Codec<T>::type, Codec<T>::size(value)), value);
+    const Room room = append(name, Codec<T>::type, Codec<T>::size(value));
+    Codec<T>::write(room.for_value, value);
     return *this;
   }
+  Args& add(std::string_view name, const Args& members) { return add(name, members.view()); }
   Args& add(std::string_view name, const char* text) { return add(name, std::string_view(text)); }
   Args& add(const AtomView& atom);
 
@@ -63,8 +65,13 @@ class Args {
   friend bool operator==(const Args&, const Args&) = default;
 
  private:
-  /// Returns where the value goes.
-  std::uint8_t* append(std::string_view name, AtomType type, std::size_t value_size);
+  struct Room {
+    std::uint8_t* for_value;
+    /// Where the atoms were before, if they had to move. The value may still view it.
+    std::vector<std::uint8_t> outgrown;
+  };
+
+  Room append(std::string_view name, AtomType type, std::size_t value_size);
 
   std::vector<std::uint8_t> atoms_;
   std::uint32_t count_ = 0;

@@ -100,6 +100,12 @@ def _stubs(env: Env) -> Nodes:
     for source in env.Glob("#xrl/*.xif"):
         header = env["GENERATED"].File(f"xrl/{Path(source.name).stem}_xif.hh")
         nodes += env.Xrlgen(header, source, XRLGENFLAGS=["--namespace", "xipc::xif"])
+        # For the layers beneath the router, which the full stubs include.
+        nodes += env.Xrlgen(
+            header.dir.File(f"messages/{header.name}"),
+            source,
+            XRLGENFLAGS=["--namespace", "xipc::xif", "--messages-only"],
+        )
     sources: dict[str, Path] = {}
     for folder in _FOLDERS_WITH_INTERFACES:
         for path in sorted([*Path(folder).rglob("*.xif"), *Path(folder).rglob("*.tgt")]):

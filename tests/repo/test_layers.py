@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["wire", "engine", "io", "transports", "router"]
+LAYERS = [
+    "wire",
+    "engine",
+    "io",
+    "transports",
+    "operations",
+    "finder_client",
+    "calling",
+    "serving",
+    "router",
+]
 
 
 def includes(layer):
@@ -24,9 +34,8 @@ def includes(layer):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_only_earlier_layers(layer):
     allowed = [f"libxipc/{name}/" for name in LAYERS[: LAYERS.index(layer) + 1]]
-    allowed.append("libxipc/version.hh")
-    if layer == "router":
-        allowed.append("xrl/")  # Generated stubs stand on the router.
+    # Full stubs stand on the router, and their messages only on the wire.
+    allowed += ["libxipc/version.hh", "xrl/messages/"]
     ours = tuple(f"{folder.name}/" for folder in ROOT.iterdir() if folder.is_dir())
     strays = [
         (source, name)
@@ -39,6 +48,12 @@ def test_a_layer_includes_only_earlier_layers(layer):
 @pytest.mark.parametrize("layer", ["wire", "engine"])
 def test_the_layers_without_io_include_no_asio(layer):
     assert [(source, name) for source, name in includes(layer) if "asio" in name] == []
+
+
+@pytest.mark.parametrize("name", ["calling/backlog", "calling/routes", "finder_client/watch_state"])
+def test_a_state_machine_uses_no_clock_timer_or_event_loop(name):
+    text = "".join((ROOT / f"libxipc/{name}.{kind}").read_text("utf-8") for kind in ("hh", "cc"))
+    assert re.findall(r"steady_clock|\bTimer\b|EventLoop|Launcher", text) == []
 
 
 def test_nothing_reads_the_wall_clock_so_setting_it_changes_nothing():

@@ -1,37 +1,15 @@
-// Promises that must hold however bytes are split, delayed and cut. Each run has the same seed;
-// XIPC_TEST_SEED tries another.
+// Promises that must hold however bytes are split, delayed and cut.
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include <numeric>
-#include <sstream>
 
-#include "libxipc/engine/environment.hh"
 #include "libxipc/tests/engine/fake_network.hh"
+#include "libxipc/tests/support/properties.hh"
 
 namespace xipc::test {
 namespace {
-
-template <typename Property>
-void check_seeded(Property property) {
-  rc::detail::TestParams params;
-  params.seed = environment_number("XIPC_TEST_SEED", 0, unlimited).value_or(1);
-  params.maxSuccess = 300;
-  params.maxSize = 200;
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << report.str();
-}
-
-/// Each step picks an action, and how much of it.
-using Script = std::vector<std::uint32_t>;
-
-Script any_script() {
-  return *rc::gen::container<Script>(
-      rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint32_t>(0, 1 << 20)));
-}
 
 enum class Protocol : std::uint8_t { frames, finder_messages };
 

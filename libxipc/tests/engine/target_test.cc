@@ -337,7 +337,7 @@ TEST_F(Target, KeepsAKeyThatItsConnectionHasUsedAndLetsOthersExpire) {
   exchange(request(1, echo_xrl));
   for (int registrations = 0; registrations < 2; ++registrations) {
     EXPECT_NE(dispatcher->find_keyed("test/0.1/hold-key"), nullptr);
-    dispatcher->renew_keys();
+    dispatcher->keys().renew();
     dispatcher->add_key("test/0.1/echo", "test/0.1/echo-new");
   }
   expect_error(request(2, hold_xrl), ErrorCode::no_such_method, "valid key");

@@ -1,0 +1,102 @@
+#include "libxipc/calling/destinations.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace xipc {
+
+Destinations::Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,
+                           const Families& families, Settings settings)
+    : group_(group),
+      launcher_(launcher),
+      finder_(finder),
+      families_(families),
+      settings_(settings) {}
+
+std::shared_ptr<Destination> Destinations::get(std::string_view name, std::string_view family) {
+  auto& destination =
+      destinations_[family == "finder" ? std::string(name) : fmt::format("{}://{}", family, name)];
+  if (!destination) {
+    destination = std::make_shared<Destination>(*this, std::string(family), std::string(name));
+    if (refusal_) destination->close(*refusal_);
+  }
+  return destination;
+}
+
+std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions) {
+  // Every address counts, since a TCP port alone may have passed to another process.
+  std::string addresses;
+  for (const Xrl& xrl : resolutions) addresses += fmt::format("{}://{} ", xrl.family, xrl.target);
+  std::shared_ptr<Link>& link = links_[addresses];
+  if (!link || link->failure()) {
+    link = std::make_shared<Link>(group_, settings_.spin_limit, [this] { note_progress(); });
+    link->connect(resolutions, families_);
+  }
+  return link;
+}
+
+void Destinations::forget(std::string_view name, std::string_view method) {
+  if (const auto* destination = find_in(destinations_, name)) (*destination)->forget(method);
+}
+
+void Destinations::note_finder_loss() {
+  for (const auto& entry : destinations_) entry.second->note_finder_loss();
+}
+
+void Destinations::remind_finder() {
+  for (const auto& entry : destinations_) entry.second->remind_finder();
+}
+
+bool Destinations::must_remind_finder() const {
+  return std::ranges::any_of(destinations_,
+                             [](const auto& entry) { return entry.second->must_remind_finder(); });
+}
+
+void Destinations::collect_unused() {
+  std::erase_if(destinations_, [](const auto& entry) {
+    return entry.second.use_count() == 1 && entry.second->is_unused();
+  });
+  std::vector<std::shared_ptr<Link>> unused;
+  std::erase_if(links_, [&unused](const auto& entry) {
+    if (entry.second.use_count() != 1 || !entry.second->is_idle()) return false;
+    unused.push_back(entry.second);
+    return true;
+  });
+  // Hanging up can run callbacks, whose calls may add links.
+  for (const auto& link : unused) link->hang_up();
+}
+
+std::size_t Destinations::pending_calls() const {
+  std::size_t calls = 0;
+  for (const auto& entry : links_) calls += entry.second->pending_calls();
+  for (const auto& entry : destinations_) calls += entry.second->waiting_calls();
+  return calls;
+}
+
+void Destinations::on_next_progress(UniqueFunction<void()> callback) {
+  on_progress_ = std::move(callback);
+  for (const auto& entry : links_) entry.second->request_progress();
+}
+
+void Destinations::note_progress() {
+  if (on_progress_) launcher_.post(std::move(on_progress_));
+}
+
+bool Destinations::shed_excess(const CallerSession& session) {
+  bool has_shed = false;
+  for (const auto& entry : destinations_) {
+    if (entry.second->session() == &session) has_shed |= entry.second->shed_excess();
+  }
+  return has_shed;
+}
+
+void Destinations::close(const Error& reason) {
+  refusal_ = reason;
+  // A dropped callback's destructor may ask for another destination.
+  for (const auto& entry : StringMap<std::shared_ptr<Destination>>(destinations_)) {
+    entry.second->close(reason);
+  }
+}
+
+}  // namespace xipc

@@ -1,0 +1,108 @@
+#include "libxipc/calling/link.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace xipc {
+
+void Link::connect(const std::vector<Xrl>& resolutions, const Families& families) {
+  std::string out_of_reach;
+  for (const Xrl& resolution : resolutions) {
+    auto family = families.find(resolution.family);
+    if (family && family->can_reach(resolution.target)) {
+      // The best comes last, and among equals that is the one registered first.
+      const auto place = std::ranges::lower_bound(
+          candidates_, family->rank(), {}, [](const Candidate& way) { return way.family->rank(); });
+      candidates_.insert(place, {std::move(family), resolution.target});
+    } else {
+      out_of_reach +=
+          fmt::format("{}{}://{} is {}", out_of_reach.empty() ? "" : "; ", resolution.family,
+                      resolution.target, family ? "gone, or not local" : "of an unknown family");
+    }
+  }
+  if (candidates_.empty()) setbacks_ = out_of_reach;
+  try_next();
+}
+
+void Link::try_next() {
+  while (!candidates_.empty()) {
+    const Candidate next = std::move(candidates_.back());
+    candidates_.pop_back();
+    auto channel = next.family->dial(next.address);
+    if (!channel) {
+      note_setback(next.family->name(), channel.error());
+      continue;
+    }
+    session_ =
+        std::make_shared<CallerSession>(group_.context(), std::move(*channel), next.family->name());
+    session_->set_events({.established = weak_call(*this, &Link::handle_established),
+                          .closed = weak_call(*this, &Link::handle_closed)});
+    group_.run(session_, spin_limit_, weak_call(*this, &Link::handle_released));
+    return;
+  }
+  failure_ = transport_failed("cannot reach the target: " + setbacks_);
+  notify(&Observer::link_changed);
+}
+
+void Link::note_setback(std::string_view family, const Error& reason) {
+  setbacks_ += fmt::format("{}{}: {}", setbacks_.empty() ? "" : "; ", family, reason.note);
+}
+
+void Link::handle_established() {
+  if (!setbacks_.empty()) {
+    group_.context()->logger.warn("fallbacks", fmt::format("falling back to {}, after {}",
+                                                           session_->peer().family, setbacks_));
+  }
+  is_open_ = true;
+  candidates_.clear();
+  notify(&Observer::link_changed);
+}
+
+void Link::handle_closed(const Error& reason) {
+  const auto closed = std::move(session_);
+  if (std::exchange(is_open_, false) || reason.code == ErrorCode::aborted) {
+    failure_ = reason;
+    notify(&Observer::link_changed);
+  } else {
+    note_setback(closed->peer().family, reason);
+  }
+}
+
+/// The next attempt waits until now, as it may need the descriptor that the last one held.
+void Link::handle_released() {
+  if (!failure_) try_next();
+}
+
+void Link::hang_up() {
+  if (session_) session_->close({ErrorCode::aborted, "the connection is no longer needed"});
+}
+
+void Link::add_observer(const std::weak_ptr<Observer>& observer) {
+  std::erase_if(observers_, [&observer](const std::weak_ptr<Observer>& known) {
+    return known.expired() || known.lock() == observer.lock();
+  });
+  observers_.push_back(observer);
+}
+
+void Link::request_progress() {
+  if (!is_open_) return;
+  session_->on_next_progress([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->notify(&Observer::link_progressed);
+  });
+}
+
+void Link::give_up(std::uint32_t seqno) {
+  if (!is_open_ || !session_->is_open()) return;
+  session_->give_up(seqno);
+  on_progress_();
+}
+
+void Link::notify(void (Observer::*event)()) {
+  on_progress_();
+  for (const auto& weak : std::vector(observers_)) {
+    if (const auto observer = weak.lock()) ((*observer).*event)();
+  }
+}
+
+}  // namespace xipc

@@ -1,0 +1,167 @@
+#include "libxipc/finder_client/finder_link.hh"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/unix_stream.hh"
+
+namespace xipc {
+namespace {
+
+constexpr Duration shortest_retry_delay = std::chrono::milliseconds(5);
+constexpr Duration longest_retry_delay = std::chrono::milliseconds(500);
+
+}  // namespace
+
+FinderLink::FinderLink(SessionGroup& group, Launcher& launcher, Settings settings,
+                       std::shared_ptr<Dispatcher> handlers)
+    : group_(group),
+      launcher_(launcher),
+      settings_(std::move(settings)),
+      handlers_(std::move(handlers)),
+      retry_timer_(group.loop()),
+      retry_delay_(shortest_retry_delay),
+      first_contact_timer_(group.loop()) {}
+
+void FinderLink::start(Events events) {
+  events_ = std::move(events);
+  // The clock starts when the event loop does, however long the program takes to get there.
+  launcher_.post([this] {
+    if (stopped_) return;
+    if (settings_.connect_timeout != Duration::zero()) {
+      first_contact_timer_.start(settings_.connect_timeout, [this] { give_up_waiting(); });
+    }
+    connect();
+  });
+}
+
+void FinderLink::stop() {
+  stopped_ = true;
+  up_ = awaiting_first_contact_ = false;
+  retry_timer_.cancel();
+  first_contact_timer_.cancel();
+  last_failure_ = "the router has shut down";
+  fail_waiting_calls();
+}
+
+void FinderLink::connect() {
+  const FinderAddress& address = settings_.address;
+  const bool is_tcp = address.path.empty();
+  auto channel = is_tcp ? dial_tcp({address.host, address.port}) : dial_unix(address.path);
+  if (!channel) {
+    handle_closed(channel.error());
+    return;
+  }
+  session_ = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
+                                             is_tcp ? "stcp" : "unix", handlers_,
+                                             FinderSession::Role::client);
+  session_->set_tracing(settings_.traces);
+  session_->set_events({.established = [this] { handle_established(); },
+                        .closed = [this](const Error& reason) { handle_closed(reason); }});
+  group_.run(session_);
+}
+
+void FinderLink::handle_established() {
+  up_ = true;
+  events_.up();
+  for (auto& [number, waiting] : take_waiting_calls()) {
+    send(waiting.method, waiting.args, std::move(waiting.done));
+  }
+}
+
+void FinderLink::confirm() {
+  awaiting_first_contact_ = false;
+  first_contact_timer_.cancel();
+  retry_delay_ = shortest_retry_delay;
+}
+
+void FinderLink::handle_closed(const Error& reason) {
+  session_.reset();
+  if (stopped_) return;
+  last_failure_ = reason.note;
+  retry_timer_.start(retry_delay_, [this] { connect(); });
+  retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
+
+  const bool was_up = std::exchange(up_, false);
+  if (was_up && awaiting_first_contact_) {
+    *last_failure_ += "; it may not admit this host, or may have too many clients";
+  }
+  if (was_up || (awaiting_first_contact_ && settings_.connect_timeout == Duration::zero())) {
+    give_up_waiting();
+  }
+}
+
+void FinderLink::give_up_waiting() {
+  // A finder that is connected but slow has the longer limit on its replies to keep.
+  if (up_) return;
+  awaiting_first_contact_ = false;
+  first_contact_timer_.cancel();
+  fail_waiting_calls();
+  if (!settings_.rejoins) {
+    stopped_ = true;
+    retry_timer_.cancel();
+    if (session_) std::exchange(session_, nullptr)->close(no_finder());
+  }
+  events_.down(no_finder());
+}
+
+void FinderLink::fail_waiting_calls() {
+  for (auto& [number, waiting] : take_waiting_calls()) {
+    launcher_.fail_later(std::move(waiting.done), no_finder());
+  }
+}
+
+std::map<std::uint64_t, FinderLink::WaitingCall> FinderLink::take_waiting_calls() {
+  waiting_bytes_ = 0;
+  return std::exchange(waiting_, {});
+}
+
+std::uint64_t FinderLink::call(std::string_view method, Args args, Completion done) {
+  const std::size_t unanswered = up_ ? session_->pending_bytes() : waiting_bytes_;
+  ++last_number_;
+  if (!FinderSession::fits("finder", method, args)) {
+    launcher_.fail_later(std::move(done), bad_args("the call is too large for the finder link"));
+  } else if (unanswered >= group_.context()->limits.max_finder_backlog_bytes) {
+    launcher_.fail_later(std::move(done),
+                         {ErrorCode::no_room, "too many calls wait for the finder"});
+  } else if (up_) {
+    send(method, args, std::move(done));
+  } else if (awaiting_first_contact_) {
+    WaitingCall waiting{std::string(method), std::move(args), std::move(done)};
+    waiting_bytes_ += waiting.size();
+    waiting_.emplace(last_number_, std::move(waiting));
+  } else {
+    launcher_.fail_later(std::move(done), no_finder());
+  }
+  return last_number_;
+}
+
+void FinderLink::withdraw(std::uint64_t number) {
+  if (const auto waiting = waiting_.extract(number)) waiting_bytes_ -= waiting.mapped().size();
+}
+
+void FinderLink::send(std::string_view method, const Args& args, Completion done) {
+  session_->call("finder", method, args,
+                 [this, done = std::move(done)](const Outcome& outcome) mutable {
+                   if (up_) {
+                     done(outcome);
+                     return;
+                   }
+                   const Error lost = no_finder();
+                   done({.error = &lost});
+                 });
+}
+
+Result<void> FinderLink::last_attempt() const {
+  if (up_ || !last_failure_) return {};
+  return no_finder();
+}
+
+Error FinderLink::no_finder() const {
+  return {ErrorCode::no_finder, fmt::format("no finder at {}: {}", settings_.address.to_string(),
+                                            last_failure_.value_or("it has not answered"))};
+}
+
+}  // namespace xipc

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/finder_client/finder_link.hh"
+
+namespace xipc {
+
+/// One way to reach a router.
+struct Endpoint {
+  std::string family;
+  std::string address;
+};
+
+/// Makes the finder's record of a router match the methods that it offers, on each new link and
+/// after each change.
+class Registration {
+ public:
+  struct Identity {
+    std::string class_name;
+    std::string instance_name;
+    /// With none, the router only checks that the finder answers.
+    std::vector<Endpoint> endpoints;
+    bool singleton = false;
+  };
+
+  /// `report` hears each time that the finder has caught up, or has refused something.
+  Registration(Identity identity, Dispatcher& dispatcher, FinderLink& finder, Launcher& launcher,
+               UniqueFunction<void(const Result<void>&)> report);
+
+  void link_up();
+
+  /// Takes the router out of the finder for good. Disabling it would not do: XORP's finder would
+  /// announce its death a second time when the link closes, and its BGP aborts on that.
+  void leave();
+
+  void method_changed(const std::string& name);
+  void set_enabled(bool enabled);
+
+  /// Asks again if the finder refused the instance, as it does while a singleton is taken.
+  void retry();
+
+  [[nodiscard]] bool is_settled() const;
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+
+ private:
+  enum class Stage : std::uint8_t { asking, accepted, turned_down, incomplete, left };
+
+  template <typename Method, typename OnSuccess>
+  void ask(const typename Method::Args& args, OnSuccess on_success);
+
+  void introduce();
+  void advance_soon();
+  void advance();
+  void update_method(const std::string& name);
+
+  Identity identity_;
+  Dispatcher& dispatcher_;
+  FinderLink& finder_;
+  Launcher& launcher_;
+  UniqueFunction<void(const Result<void>&)> report_;
+  std::string cookie_;
+  bool wants_enabled_ = false;
+  bool advance_posted_ = false;
+
+  // The state of the current link.
+  Stage stage_ = Stage::asking;
+  SortedStrings changed_;
+  SortedStrings registered_;
+  std::size_t unanswered_ = 0;
+  bool enabled_ = false;
+};
+
+}  // namespace xipc

@@ -1,0 +1,25 @@
+#include "libxipc/operations/operation.hh"
+
+#include <fmt/core.h>
+
+namespace xipc {
+
+void Operation::complete(const Outcome& outcome) {
+  if (is_finished()) return;
+  Completion done = std::move(done_);
+  deadline_.reset();
+  // This may destroy the operation's last owner, so nothing after it touches a member.
+  Subscription(std::move(place_)).cancel();
+  done(outcome);
+}
+
+void Operation::set_deadline(EventLoop loop, Duration timeout) {
+  deadline_.emplace(loop).start(timeout, [weak = weak_from_this(), timeout] {
+    if (const auto self = weak.lock()) {
+      const std::chrono::duration<double, std::milli> waited = timeout;
+      self->fail({ErrorCode::timed_out, fmt::format("gave up after {:g} ms", waited.count())});
+    }
+  });
+}
+
+}  // namespace xipc

@@ -1,0 +1,66 @@
+#include "libxipc/router/settled_options.hh"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "libxipc/transports/ip_endpoint.hh"
+#include "libxipc/transports/random.hh"
+#include "libxipc/wire/xrl.hh"
+
+namespace xipc {
+namespace {
+
+template <typename T>
+T or_setup_error(Result<T> result, std::string_view context = {}) {
+  if (!result) throw SetupError(printable(fmt::format("{}{}", context, result.error().note)));
+  return std::move(*result);
+}
+
+}  // namespace
+
+RouterOptions settled(RouterOptions options) {
+  // With one CPU the peer cannot run while we poll. Affinity does not tell: its CPU may differ.
+  if (::sysconf(_SC_NPROCESSORS_ONLN) == 1) options.spin_limit = {};
+
+  FinderAddress& finder = options.finder;
+  if (finder.path.empty()) {
+    finder.host = or_setup_error(look_up_host(finder.host), "the finder's host ");
+  } else {
+    finder.path = std::filesystem::absolute(finder.path);
+  }
+  if (!options.listen) return options;
+
+  if (options.runtime_dir.empty()) throw SetupError("the runtime folder has no name");
+  options.runtime_dir = std::filesystem::absolute(options.runtime_dir);
+  if (!options.listen_address.empty()) {
+    options.listen_address =
+        or_setup_error(look_up_host(options.listen_address), "XORP_FINDER_CLIENT_ADDRESS ");
+  } else if (const IpEndpoint remote{finder.host, finder.port};
+             finder.path.empty() && !remote.is_loopback()) {
+    options.listen_address = or_setup_error(local_address_toward(remote));
+  } else {
+    options.listen_address = finder.host == "::1" ? "::1" : "127.0.0.1";
+  }
+  return options;
+}
+
+Families families_of(const RouterOptions& options) {
+  return or_setup_error(
+      Families::select(options.families, options.extra_families, options.plugin_path));
+}
+
+std::string new_instance_name(std::string_view class_name, const RouterOptions& options) {
+  constexpr std::size_t longest_class = 128;
+  if (!is_xrl_word(class_name) || class_name.size() > longest_class || class_name == "finder" ||
+      class_name.find_first_of("@*") != std::string_view::npos) {
+    throw SetupError(fmt::format(
+        "{} cannot name a class: use 1 to {} printable characters without blanks or /?@*, and not "
+        "\"finder\"",
+        printable(excerpt(class_name)), longest_class));
+  }
+  return fmt::format("{}-{}@{}", class_name, random_hex(32), options.listen_address);
+}
+
+}  // namespace xipc

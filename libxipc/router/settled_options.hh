@@ -1,0 +1,17 @@
+#pragma once
+
+#include "libxipc/router/options.hh"
+#include "libxipc/transports/families.hh"
+
+namespace xipc {
+
+/// Settles all that could block, or could change its meaning later. Throws SetupError.
+RouterOptions settled(RouterOptions options);
+
+/// Throws SetupError.
+Families families_of(const RouterOptions& options);
+
+/// A unique name for an instance of the class. Throws SetupError if that cannot name a class.
+std::string new_instance_name(std::string_view class_name, const RouterOptions& options);
+
+}  // namespace xipc
