@@ -27,11 +27,3 @@ def generate(tmp_path, monkeypatch, capsys):
         return Outcome(status, capsys.readouterr().err, outputs)
 
     return run
-
-
-def test_messages_alone_need_no_router(generate):
-    files = {"a.xif": "interface a/0.1 { add ? b:u32 -> c:u32; }"}
-    header = generate(files, "--messages-only", "a.xif").outputs["a_xif.hh"]
-    assert "struct AddArgs" in header
-    assert "struct AddMethod" in header
-    assert [word for word in ("router", "Client", "Target") if word in header] == []

@@ -94,3 +94,11 @@ def test_awkward_interfaces_compile(generate):
     command += ["-Iout", f"-I{ROOT}", f"-I{BUILD}/gen"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_messages_alone_need_no_router(generate):
+    files = {"a.xif": "interface a/0.1 { add ? b:u32 -> c:u32; }"}
+    header = generate(files, "--messages-only", "a.xif").outputs["a_xif.hh"]
+    assert "struct AddArgs" in header
+    assert "struct AddMethod" in header
+    assert [word for word in ("router", "Client", "Target") if word in header] == []
