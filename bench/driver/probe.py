@@ -1,6 +1,7 @@
 """bench_xipc, which measures what the pair cannot: sizes, latency, CPU time and scale."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from .context import Context
 from .errors import BenchError
@@ -26,7 +27,11 @@ class Probe:
     """A finder and a target that last for the suite, and callers that last for a sample."""
 
     def __init__(
-        self, context: Context, family: str, settings: Mapping[str, str] | None = None
+        self,
+        context: Context,
+        family: str,
+        settings: Mapping[str, str] | None = None,
+        target: str = "serve",
     ) -> None:
         self._context = context
         self._family = family
@@ -40,7 +45,7 @@ class Probe:
             "XIPC_RUNTIME_DIR": str(context.lab.new_folder()),
         }
         self.target = context.lab.start(
-            [self._program, "serve"], self._settings, context.placement.target
+            [self._program, target], self._settings, context.placement.target
         )
         self.target.read_line("ready")
 
@@ -51,6 +56,17 @@ class Probe:
         for process in [self._context.lab.start(command, self._settings) for command in commands]:
             for family in process.read_line("ready").split()[1:]:
                 check_family(self._family, family)
+
+    @contextmanager
+    def beside(self, *arguments: str | float) -> Iterator[None]:
+        """Other callers, which must keep running for the length of the block."""
+        command: Command = [self._program, *map(str, arguments)]
+        callers = self._context.lab.start(command, self._settings, self._context.placement.caller)
+        for family in callers.read_line("ready").split()[1:]:
+            check_family(self._family, family)
+        yield
+        callers.check_running()
+        callers.stop()
 
     def run(self, *arguments: str | float) -> Sample:
         command: Command = [self._program, *map(str, arguments)]

@@ -23,6 +23,8 @@ int main(int argc, char** argv) try {
   bench::Stream stream;
   std::size_t count = 0;
   double per_second = 0;
+  double seconds = 0;
+  std::uint32_t handler_us = 0;
 
   const auto counted = [&](const char* name, const char* description) {
     auto* command = app.add_subcommand(name, description);
@@ -63,6 +65,21 @@ int main(int argc, char** argv) try {
   paced("burst", "Make evenly spaced connections of one call each")->callback([&] {
     bench::measure_burst(count, per_second);
   });
+
+  app.add_subcommand("serve-slowly", "Be the target of `flood` and `bystander`")
+      ->callback(bench::serve_slowly);
+  auto* flood = counted("flood", "Keep the pipes of that many callers full");
+  flood->add_option("--seconds", seconds, "For how long")->required()->check(CLI::PositiveNumber);
+  flood->callback([&] { bench::flood(count, seconds); });
+
+  auto* bystander = app.add_subcommand("bystander", "Time a quiet caller and the target's timer");
+  bystander->add_option("--handler-us", handler_us, "How long the target takes over each call")
+      ->required()
+      ->check(CLI::Range(1, 1'000'000));
+  bystander->add_option("--seconds", seconds, "How long to call")
+      ->required()
+      ->check(CLI::PositiveNumber);
+  bystander->callback([&] { bench::measure_bystander(handler_us, seconds); });
 
   CLI11_PARSE(app, argc, argv);
   return 0;

@@ -25,8 +25,14 @@ void measure_lifecycle(std::size_t count);
 /// Counts failed calls, and does not throw for them.
 void measure_burst(std::size_t count, double per_second);
 
+/// Calls serve_slowly() now and then, while its handler takes `handler_us`.
+void measure_bystander(std::uint32_t handler_us, double seconds);
+/// Prints `ready` once each caller's pipe to serve_slowly() is full, and keeps them so.
+void flood(std::size_t callers, double seconds);
+
 // These run until SIGTERM. All but visit() print `ready` once they are.
 void serve();
+void serve_slowly();
 void hold_connections(std::size_t count);
 void register_targets(std::size_t count);
 /// The process whose start measure_lifecycle() times.

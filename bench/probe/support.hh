@@ -54,6 +54,9 @@ class Timings {
     return microseconds(*(times_.begin() + rank));
   }
   double median() { return quantile(0.5); }
+  [[nodiscard]] double worst() const {
+    return times_.empty() ? 0 : microseconds(std::ranges::max(times_));
+  }
 
   std::string percentile_fields() {
     return fmt::format("p50_us={} p99_us={} p999_us={}", median(), quantile(0.99), quantile(0.999));

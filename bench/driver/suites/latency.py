@@ -2,6 +2,7 @@
 
 from ..context import Context, Suite
 from ..families import family_label
+from ..flood import flood_cases, show_flood
 from ..plots import OTHER, OURS, Bar, Bars, Curves, short_number
 from ..probe import NO_POLLING, PROBE_PROGRAMS, Probe
 from ..rounds import Case, Results
@@ -80,13 +81,16 @@ def _run(context: Context) -> None:
                     cases[f"{name} {window}"] = probe.case(
                         "rate", "--seconds", context.seconds(0.05), "--window", window, *flags
                     )
-    results = context.measure(cases)
+    floods = flood_cases(context)
+    results = context.measure(cases | floods)
     _tables(context, results, names, windows)
+    if floods:
+        show_flood(context, results, list(floods))
     _pictures(context, results, windows)
 
 
 SUITE = Suite(
-    "latency percentiles, the rate by window, and CPU time",
+    "latency percentiles, the rate by window, CPU time, and fairness under a flood",
     _run,
     runs=5,
     families="txps",
