@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the soak's programs and runs it: scripts/soak.sh SECONDS [--seed N] [--build DIR]
+# Builds the soak's programs and runs it:
+# scripts/soak.sh SECONDS [--faults N] [--seed N] [--build DIR]
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

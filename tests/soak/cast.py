@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.soak.plan import CALLERS, FINDER, MORTAL_KEEPALIVE_SECONDS, TARGETS, Action, Role
-from tests.soak.process import Process, SoakError
+from tests.soak.plan import MORTAL_KEEPALIVE_SECONDS, Action
+from tests.soak.process import Process, SoakError, Stop
+from tests.soak.roles import FINDER, PLUGIN_FAMILY, Role, Roles
 
 _PATIENCE_SECONDS = 30
-_SECONDS_TO_SHRINK = 2.5
+_SECONDS_TO_SHRINK = 2.1  # Just over two ticks.
 
 
 def _unused_port() -> int:
@@ -29,7 +30,8 @@ def _unused_port() -> int:
 
 
 class Cast:
-    def __init__(self, build: Path, folder: Path) -> None:
+    def __init__(self, build: Path, folder: Path, roles: Roles) -> None:
+        self.roles = roles
         self.current: dict[Role, Process] = {}
         self.everyone: list[Process] = []
         self.runtime_dir = folder / "run"
@@ -39,6 +41,7 @@ class Cast:
         # Each process that has not been seen to exit, and the statuses that it may exit with.
         self._running: dict[Process, set[int]] = {}
         self._env = {
+            "UBSAN_OPTIONS": "print_stacktrace=1",
             **{name: value for name, value in os.environ.items() if not name.startswith("XORP_")},
             "XIPC_RUNTIME_DIR": str(self.runtime_dir),
             "XIPC_PLUGIN_PATH": str(build / "lib/xipc/plugins"),
@@ -50,6 +53,8 @@ class Cast:
             self._start(role)
             return
         process = self.current[role]
+        if action in ("kill", "terminate"):
+            process.doomed_at = time.monotonic()
         if action == "kill":
             self._running[process] = {-signal.SIGKILL}
             process.child.kill()
@@ -57,8 +62,12 @@ class Cast:
             # One that has only just started has no handler yet.
             self._running[process] = {0, -signal.SIGTERM}
             process.child.terminate()
+        elif action == "stop":
+            process.stops.append(Stop(time.monotonic()))
+            process.child.send_signal(signal.SIGSTOP)
         else:
-            process.child.send_signal(signal.SIGSTOP if action == "stop" else signal.SIGCONT)
+            process.child.send_signal(signal.SIGCONT)
+            process.stops[-1].end = time.monotonic()
 
     def _start(self, role: Role) -> None:
         if role is FINDER and role in self.current:
@@ -70,12 +79,12 @@ class Cast:
         if role.kind == "finder":
             command = [str(self._build / "bin/xorp_finder")]
         elif role.kind == "target":
-            command = [str(self._build / "tests/soak_target"), role.name]
+            command = [str(self._build / "tests/soak_target"), role.name, role.partner]
         else:
             command = [str(self._build / "tests/soak_caller"), str(number)]
-            command += [target.name for target in TARGETS]
+            command += [target.name for target in self.roles.targets]
             # A plugin is loaded only by those who name it.
-            env["XORP_PF"] += ",seqpacket"
+            env["XORP_PF"] += f",{PLUGIN_FAMILY}"
             if not role.steady:
                 env["XORP_SENDER_KEEPALIVE_TIME"] = str(MORTAL_KEEPALIVE_SECONDS)
         process = Process(role, command, env, self._folder / f"{number}-{role.name}")
@@ -92,7 +101,7 @@ class Cast:
         self._pause_or_resume_calls()
 
     def _pause_or_resume_calls(self) -> None:
-        for role in CALLERS:
+        for role in self.roles.callers:
             self.current[role].child.send_signal(signal.SIGUSR1)
 
     def check(self) -> None:
@@ -101,8 +110,7 @@ class Cast:
             status = process.child.poll()
             process.read_reports()
             if status is not None:
-                if status not in statuses:
-                    raise process.unexpected_exit()
+                process.check_exit(statuses)
                 del self._running[process]
 
     def wait_for(self, complaint: Callable[[], str]) -> None:

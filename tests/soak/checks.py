@@ -1,50 +1,61 @@
 """What must hold between rounds of faults, and at the end."""
 
+import time
 from collections import Counter
 from functools import partial
 
 from tests.soak.cast import Cast
-from tests.soak.plan import CALLERS, FAMILIES, TARGETS, Role
-from tests.soak.process import METHODS, SUCCESS, Process, SoakError, Usage
+from tests.soak.process import PARTNER_FAILED, Process, SoakError, Usage
+from tests.soak.roles import FAMILIES, Role
+from tests.soak.watches import Watches
 
 # Room for the allocator's own drift. In ten minutes, a leak of 8 bytes a call is past it.
 MEMORY_ALLOWANCE_KIB = 1024
 
 
-def wait_for_recovery(cast: Cast) -> None:
-    """Every caller must again know every target, and reach it on the family that it offers."""
+def wait_for_recovery(cast: Cast, watches: Watches) -> None:
+    """Every caller must know just who lives, and reach each on the family that it offers."""
     cast.wait_for_departures()
-    callers = [cast.current[role] for role in CALLERS]
-    before = {caller: caller.streams for caller in callers}
+    calm_from = time.monotonic()
+    living = {cast.current[role] for role in cast.roles.targets}
 
     def complaint() -> str:
-        for caller in callers:
-            if caller.targets_alive != len(TARGETS):
-                return f"{caller} knows of {caller.targets_alive} targets, not {len(TARGETS)}"
-            for target in TARGETS:
-                now, then = caller.streams[target.name], before[caller].get(target.name)
-                if now.outcomes[SUCCESS] <= (then.outcomes[SUCCESS] if then else 0):
-                    return f"{caller} does not reach {target.name}: {now}"
-                # Until a method has been resolved, a finder's death rightly fails calls to it.
-                if now.methods_answered < METHODS:
-                    return f"{caller} has yet to use every method of {target.name}: {now}"
-                if now.family != FAMILIES[target.family]:
-                    return f"{caller} reaches {target.name} on '{now.family}'"
+        watches.judge_news()
+        check_offered_methods_were_known(cast)
+        for caller in (cast.current[role] for role in cast.roles.callers):
+            if disagreement := watches.disagreement(caller, living):
+                return disagreement
+            for target in cast.roles.targets:
+                stream = caller.streams.get(target.name)
+                if stream is None or stream.working_at < calm_from:
+                    return f"{caller} does not reach every method of {target.name}: {stream}"
+                if stream.family != FAMILIES[target.family]:
+                    return f"{caller} reaches {target.name} on '{stream.family}'"
         return ""
 
     cast.wait_for(complaint)
 
 
+def check_offered_methods_were_known(cast: Cast) -> None:
+    for process in cast.everyone:
+        while process.unknown_methods:
+            name, error = process.unknown_methods.pop()
+            target = cast.roles.by_name[name]
+            port_may_have_changed_hands = target.family == "t" and not target.steady
+            if not port_may_have_changed_hands:
+                raise SoakError(f"{process} called a method that {name} offers, and got {error}")
+
+
 def errors_between_steady_processes(cast: Cast) -> Counter[str]:
     """Neither end ever dies or stops for long, so no fault elsewhere may cost them a call."""
-    return Counter(
-        {
-            target.name: cast.current[caller].streams[target.name].errors
-            for caller in CALLERS
-            for target in TARGETS
-            if caller.steady and target.steady
-        }
-    )
+    errors: Counter[str] = Counter()
+    for caller in (role for role in cast.roles.callers if role.steady):
+        for target in (role for role in cast.roles.targets if role.steady):
+            stream = cast.current[caller].streams[target.name]
+            errors[target.name] += stream.casualties
+            if cast.roles.by_name[target.partner].steady:
+                errors[f"{target.name} to {target.partner}"] += stream.outcomes[PARTNER_FAILED]
+    return errors
 
 
 class Ledger:
@@ -63,10 +74,12 @@ class Ledger:
     def _growth_of(self, process: Process) -> str:
         now = process.usage()
         first = self.history.get(process, [now])[0]
+        uses_more_memory = now.memory_kib > first.memory_kib + MEMORY_ALLOWANCE_KIB
         has_grown = (
             now.descriptors > first.descriptors
             or now.shared_mappings > first.shared_mappings
-            or now.memory_kib > first.memory_kib + MEMORY_ALLOWANCE_KIB
+            # A sanitizer keeps freed memory, and looks for leaks itself when the process exits.
+            or (uses_more_memory and not process.is_sanitized())
         )
         return f"{process} has grown from {first} to {now}" if has_grown else ""
 

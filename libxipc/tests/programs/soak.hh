@@ -1,22 +1,31 @@
 #pragma once
 
-// What the soak's callers and targets share. They talk to its driver in lines of standard output.
+// What the soak's callers and targets share. They talk to its driver in lines of standard output,
+// which tests/soak/process.py reads.
 
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <chrono>
 #include <cstdio>
 #include <functional>
 #include <string_view>
 
-#include "libxipc/io/timer.hh"
+#include "libxipc/xipc.hh"
 #include "soak_xif.hh"
 
 namespace xipc::soak {
 
 namespace calls = soak_v0_1;
 
-inline constexpr std::string_view caller_class = "soak_caller";
+/// Every process of the soak reads the same time from it, and so does the driver.
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_of(Clock::time_point time) {
+  return std::chrono::duration<double>(time.time_since_epoch()).count();
+}
 
 inline std::uint64_t checksum(std::uint32_t stream, std::uint32_t number, Bytes payload) {
   return std::hash<std::string_view>{}(text_of(payload)) ^ (std::uint64_t{stream} << 32 | number);
@@ -33,18 +42,49 @@ inline void report_violation(std::string_view kind, std::uint32_t stream, std::u
   report(fmt::format("violation {}: call {} of stream {} {}", kind, number, stream, detail));
 }
 
+/// For a 202 from a method that is still offered. The driver knows whether `target` has an excuse.
+inline void report_unknown_method(std::string_view target, const Error& error) {
+  report(fmt::format("unknown_method {} {}", target, error.to_string()));
+}
+
+/// Whether the death of a target or of the finder explains this error.
+inline bool comes_of_a_fault(const Error& error) {
+  return error.code == ErrorCode::no_finder || error.code == ErrorCode::resolve_failed ||
+         error.code == ErrorCode::transport_failed;
+}
+
+/// Runs a function again and again, a period apart, and never makes up for lost time. The
+/// io_context must not run once this is destroyed.
+class Ticker {
+ public:
+  Ticker(boost::asio::io_context& context, Clock::duration period, std::function<void()> tick)
+      : timer_(context), period_(period), tick_(std::move(tick)) {
+    wait();
+  }
+
+ private:
+  void wait() {
+    timer_.expires_after(period_);
+    timer_.async_wait([this](const boost::system::error_code& error) {
+      if (error) return;
+      tick_();
+      wait();
+    });
+  }
+
+  boost::asio::steady_timer timer_;
+  Clock::duration period_;
+  std::function<void()> tick_;
+};
+
 /// Keeps giving freed memory back, so that the process's size shows what is in use.
 class HeapTrimmer {
  public:
-  explicit HeapTrimmer(boost::asio::io_context& context) : timer_(EventLoop(context)) { trim(); }
+  explicit HeapTrimmer(boost::asio::io_context& context)
+      : ticker_(context, std::chrono::milliseconds(250), [] { ::malloc_trim(0); }) {}
 
  private:
-  void trim() {
-    ::malloc_trim(0);
-    timer_.start(std::chrono::milliseconds(250), [this] { trim(); });
-  }
-
-  Timer timer_;
+  Ticker ticker_;
 };
 
 }  // namespace xipc::soak
