@@ -79,8 +79,9 @@ RoutePtr Destination::submit(std::string_view method, const ArgsWriter& args, Co
   return route;
 }
 
-void Destination::send(const Route& route, const ArgsWriter& args, Completion done,
+void Destination::send(Route& route, const ArgsWriter& args, Completion done,
                        const OperationPtr& operation) {
+  route.has_shown_key = true;
   const std::uint32_t seqno = route.link->session()->call(route.prefix, args, std::move(done));
   if (!operation) return;
   operation->hold(Subscription([weak = std::weak_ptr(route.link), seqno] {
@@ -180,7 +181,7 @@ void Destination::work_off_backlog() {
 }
 
 bool Destination::try_to_send(Backlog::Call& call) {
-  const Route& route = *call.route;
+  Route& route = *call.route;
   const ArgsWriter args = ArgsWriter::of(call.args);
   if (route.state == Route::State::ready && route.link->session()->fits(route.prefix, args)) {
     send(route, args, std::move(call.done), call.operation);

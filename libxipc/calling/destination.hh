@@ -55,8 +55,10 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   void forget(std::string_view method = {});
 
   /// A finder withdraws only the resolutions that it gave. So when one was lost, the next is asked
-  /// for this name until it knows it, and meanwhile the routes stay as they are.
-  void note_finder_loss() { is_known_to_finder_ = false; }
+  /// for this name until it knows it, and meanwhile the routes that were used stay as they are.
+  void note_finder_loss();
+
+  /// For each tick while there is a finder. It also forgets routes whose keys may have expired.
   void remind_finder();
   [[nodiscard]] bool must_remind_finder() const {
     return !is_known_to_finder_ && family_ == "finder" && !routes_.empty();
@@ -86,8 +88,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
                   const OperationPtr& operation);
   void call_finder(std::string_view method, const ArgsWriter& args, Completion done,
                    const OperationPtr& operation);
-  void send(const Route& route, const ArgsWriter& args, Completion done,
-            const OperationPtr& operation);
+  void send(Route& route, const ArgsWriter& args, Completion done, const OperationPtr& operation);
 
   void resolve(const RoutePtr& route);
   void attach(const RoutePtr& route, std::vector<Xrl> resolutions);
@@ -107,6 +108,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   std::string family_;
   std::string name_;
   std::shared_ptr<Link> last_link_;
+  std::uint64_t refused_keys_ = 0;
   std::size_t finder_calls_ = 0;
   std::size_t finder_bytes_ = 0;
   Observers<Result<void>> room_waits_;

@@ -71,7 +71,17 @@ void Destination::resolve(const RoutePtr& route) {
   ask_to_resolve(owner_.finder(), name_, route->method, std::move(take_reply));
 }
 
+void Destination::note_finder_loss() {
+  is_known_to_finder_ = false;
+  if (family_ != "finder" || !backlog_.empty()) return;
+  for (const RoutePtr& route : routes_.all()) {
+    if (!route->has_shown_key) forget(route->method);
+  }
+}
+
 void Destination::remind_finder() {
+  const std::uint64_t refused = session() != nullptr ? session()->refused_keys() : 0;
+  if (std::exchange(refused_keys_, refused) != refused && refused != 0) forget();
   if (!must_remind_finder() || is_reminding_finder_) return;
   is_reminding_finder_ = true;
   ask_to_resolve(owner_.finder(), name_, routes_.any_method(),

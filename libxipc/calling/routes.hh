@@ -29,6 +29,8 @@ struct Route {
   CallerSession* direct = nullptr;
   RequestPrefix prefix{};
   State state = State::resolving;
+  /// A target honours a key for good once a call has shown it, and otherwise not for long.
+  bool has_shown_key = false;
   std::string method{};
   std::vector<Xrl> resolutions{};
   std::shared_ptr<Link> link{};

@@ -46,6 +46,27 @@ TEST_P(Restarts, AClassMovesToItsNextInstanceWhenTheOldestDies) {
   EXPECT_EQ(successor.target.seen.size(), 1);
 }
 
+TEST_P(Restarts, OfTheFinderLeaveNoRouteWithAKeyThatHasExpired) {
+  Scene scene(GetParam());
+  ASSERT_TRUE(scene.ping());
+  // This resolves the method, but the call is over before it could show the key.
+  ASSERT_FALSE(
+      scene.world.await([&](auto done) { scene.client.record({}, done, {.timeout = 1ns}); }));
+  ASSERT_TRUE(scene.world.await<Args>(
+      [&](auto done) { scene.client.call("common/0.1/get_status", Args(), done); }));
+
+  const auto both_are = [&](FinderState state) {
+    return scene.router.finder_state() == state && scene.server->router.finder_state() == state;
+  };
+  for (int restarts = 0; restarts < 2; ++restarts) {
+    scene.world.stop_finder();
+    scene.run_until([&] { return both_are(FinderState::lost); });
+    scene.world.start_finder();
+    scene.run_until([&] { return both_are(FinderState::ready); });
+  }
+  EXPECT_TRUE(scene.world.await([&](auto done) { scene.client.record({}, done); }));
+}
+
 /// The file of a family that listens on a UNIX socket.
 std::filesystem::path socket_file(Scene& scene, const std::string& family) {
   std::string path = resolve_sample(scene.world, "ping", family).target;
