@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <forward_list>
 
 #include "libxipc/transports/socket_file.hh"
@@ -84,7 +85,7 @@ class PluginChannel final : public Channel {
     return {.ended = moved.ended, .error = moved.error};
   }
 
-  const xipc_plugin& table_;
+  xipc_plugin table_;
   xipc_channel* channel_;
   std::string failure_to_connect_;
   Waker waker_;
@@ -162,7 +163,7 @@ class PluginListener final : public Listener {
     return self.files_.front().file->descriptor();
   }
 
-  const xipc_plugin& table_;
+  xipc_plugin table_;
   std::string who_;
   ListenOptions options_;
   std::optional<xipc_listener*> listener_;
@@ -206,7 +207,7 @@ class PluginFamily final : public Family {
 
  private:
   std::string name_;
-  const xipc_plugin& table_;
+  xipc_plugin table_;
 };
 
 /// Empty if it has all that it must.
@@ -228,20 +229,29 @@ std::string_view missing_function(const xipc_plugin& table) {
 
 }  // namespace
 
+void copy_plugin_table(const xipc_plugin& table, std::span<std::byte> into) {
+  // Part of a pointer is worse than none.
+  const std::size_t whole_fields = table.size - table.size % alignof(xipc_plugin);
+  std::ranges::fill(into, std::byte{0});
+  std::memcpy(into.data(), &table, std::min(whole_fields, into.size()));
+}
+
 Result<std::shared_ptr<const Family>> make_plugin_family(std::string name,
                                                          const xipc_plugin& table) {
   if (table.version != XIPC_PLUGIN_VERSION) {
     return bad_args(fmt::format("it was built for version {} of the plugin interface, not {}",
                                 table.version, XIPC_PLUGIN_VERSION));
   }
-  if (table.size < sizeof(xipc_plugin)) {
+  if (table.size < first_plugin_table_size) {
     return bad_args(
-        fmt::format("its table has {} bytes, and needs {}", table.size, sizeof(xipc_plugin)));
+        fmt::format("its table has {} bytes, and needs {}", table.size, first_plugin_table_size));
   }
-  if (const auto missing = missing_function(table); !missing.empty()) {
+  xipc_plugin known{};
+  copy_plugin_table(table, std::as_writable_bytes(std::span(&known, 1)));
+  if (const auto missing = missing_function(known); !missing.empty()) {
     return bad_args(fmt::format("its table lacks the function {}", missing));
   }
-  return {std::make_shared<PluginFamily>(std::move(name), table)};
+  return {std::make_shared<PluginFamily>(std::move(name), known)};
 }
 
 }  // namespace xipc

@@ -128,6 +128,9 @@ struct xipc_plugin {
   bool (*credentials)(struct xipc_channel* channel, struct xipc_credentials* peer);
   /* For people to read. May give null. */
   const char* (*peer_address)(struct xipc_channel* channel);
+
+  /* New fields go here, at the end, and zero must mean "absent". libxipc takes the fields beyond a
+   * plugin's `size` as zero, and ignores those that it does not know. */
 };
 
 /* The one symbol that a plugin exports. The family takes its name from the file, NAME.so. */

@@ -131,6 +131,49 @@ TEST_F(PluginTable, IsRefusedIfShortOrIncomplete) {
   EXPECT_THAT(failure_of(family()), HasSubstr("has 16 bytes"));
 }
 
+/// The table as a later release might have it.
+struct GrownTable {
+  xipc_plugin known;
+  bool (*added)(xipc_channel*);
+};
+
+bool added_function(xipc_channel* /*channel*/) { return true; }
+
+GrownTable as_a_later_library_reads(const xipc_plugin& table) {
+  GrownTable read{.known = {}, .added = added_function};
+  copy_plugin_table(table, std::as_writable_bytes(std::span(&read, 1)));
+  return read;
+}
+
+TEST_F(PluginTable, MayBeOfTheReleasedSizeButNoSmaller) {
+  constexpr std::uint32_t released_size = 4 * sizeof(std::uint32_t) + 19 * sizeof(void*);
+  table_.peer_address = [](xipc_channel*) { return "the last field"; };
+  table_.size = released_size;
+  EXPECT_EQ(channel()->peer_address(), "the last field");
+  table_.size = released_size - 1;
+  EXPECT_THAT(failure_of(family()), HasSubstr("needs " + std::to_string(released_size)));
+}
+
+TEST_F(PluginTable, MayBeLargerThanTheLibraryKnows) {
+  GrownTable grown{.known = table_, .added = added_function};
+  grown.known.size = sizeof(grown);
+  grown.known.peer_address = [](xipc_channel*) { return "there"; };
+  const auto later = make_plugin_family("later", grown.known).value();
+  EXPECT_EQ(later->dial("here").value()->peer_address(), "there");
+}
+
+TEST_F(PluginTable, AFieldBeyondItsSizeIsAbsentWhateverLiesThere) {
+  GrownTable memory{.known = table_, .added = added_function};
+  for (const std::size_t size : {sizeof(xipc_plugin), sizeof(GrownTable) - 1}) {
+    memory.known.size = static_cast<std::uint32_t>(size);
+    const GrownTable read = as_a_later_library_reads(memory.known);
+    EXPECT_EQ(read.known.dial, table_.dial) << size;
+    EXPECT_EQ(read.added, nullptr) << size;
+  }
+  memory.known.size = sizeof(GrownTable);
+  EXPECT_EQ(as_a_later_library_reads(memory.known).added, &added_function);
+}
+
 TEST_F(PluginTable, FailuresNameThePluginAndTheCause) {
   table_.accept = [](xipc_listener*, xipc_channel**) { return EMFILE; };
   EXPECT_EQ(failure_of(family().value()->listen({}).value()->accept()),
