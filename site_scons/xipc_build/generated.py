@@ -10,9 +10,9 @@ from SCons.Errors import UserError
 from SCons.Tool import CScanner
 
 from xipc_build import VERSION, Env, Node, Nodes
+from xipc_build.boundary import public_headers
 from xipc_build.environment import preprocess
 
-FINDER_HEADERS = ("server.hh", "permits.hh")
 _OLDEST_BOOST = 108100
 _FOLDERS_WITH_INTERFACES = ("bench", "docs", "examples", "finder", "fuzz", "libxipc", "tools")
 
@@ -64,11 +64,11 @@ def headers(env: Env) -> Nodes:
     # rewritten. In a parallel build, objects would then lose what that header includes.
     CScanner.scan_check = None
     nodes = _version_header(env) + _stubs(env)
-    for name in FINDER_HEADERS:
-        # Lets the build tree spell these as an installed tree does.
-        forward = f'#pragma once\n#include "finder/{name}"\n'
-        if Path("finder", name).exists():
-            nodes += text_file(env, env["GENERATED"].File(f"libxipc/finder/{name}"), forward)
+    for path in public_headers():
+        if path.is_relative_to("finder"):
+            # Lets the build tree spell these as an installed tree does.
+            forward = f'#pragma once\n#include "{path}"\n'
+            nodes += text_file(env, env["GENERATED"].File(f"libxipc/{path}"), forward)
     env.Alias("headers", nodes)
     return nodes
 

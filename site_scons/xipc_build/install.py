@@ -2,15 +2,15 @@
 
 import os
 import re
-from pathlib import Path
 
 from SCons.Script import COMMAND_LINE_TARGETS
 
 from xipc_build import VERSION, Env, Node, Nodes
+from xipc_build.boundary import public_headers
 from xipc_build.environment import has_header
-from xipc_build.generated import FINDER_HEADERS, text_file, written_by
+from xipc_build.generated import text_file, written_by
 from xipc_build.manual import man_page
-from xipc_build.products import LAYERS, find
+from xipc_build.products import find
 
 # An example to read, with a name too common for a bin folder.
 _NOT_INSTALLED = ("hello",)
@@ -21,7 +21,6 @@ _LINKED_FROM_DOCS = (
     "examples/seqpacket",
     "xrl",
 )
-_PRIVATE_PREFIXES = ("fmt/", "CLI/", "xrl/", "finder/")
 
 
 def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -> None:
@@ -72,35 +71,11 @@ def _man_page(env: Env, program: Node) -> Nodes:
 
 
 def _headers(env: Env) -> dict[str, Nodes]:
-    folders = ["libxipc", *(f"libxipc/{layer}" for layer in LAYERS)]
-    private = _private_headers([path for folder in folders for path in Path(folder).glob("*.hh")])
-    headers = {
-        f"include/{folder}": [
-            header
-            for header in find(env, f"{folder}/*.hh", f"{folder}/*.h")
-            if header.path not in private
-        ]
-        for folder in folders
-    }
-    headers["include/libxipc"].append(env["GENERATED"].File("libxipc/version.hh"))
-    headers["include/libxipc/finder"] = find(env, *(f"finder/{name}" for name in FINDER_HEADERS))
+    headers = {"include/libxipc": [env["GENERATED"].File("libxipc/version.hh")]}
+    for path in public_headers():
+        folder = path.parent if path.is_relative_to("libxipc") else "libxipc" / path.parent
+        headers.setdefault(f"include/{folder}", []).append(env.File(f"#{path}"))
     return headers
-
-
-def _private_headers(headers: list[Path]) -> set[str]:
-    """Those that need, even indirectly, something that a user of the library does not have."""
-    includes = {
-        str(path): re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', path.read_text("utf-8"), re.M)
-        for path in headers
-    }
-    private: set[str] = set()
-    while found := {
-        header
-        for header in includes.keys() - private
-        if any(name in private or name.startswith(_PRIVATE_PREFIXES) for name in includes[header])
-    }:
-        private |= found
-    return private
 
 
 def _from_templates(env: Env, pattern: str) -> Nodes:

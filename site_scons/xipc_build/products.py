@@ -8,6 +8,9 @@ from typing import Any
 from SCons.Script import Literal
 
 from xipc_build import VERSION, Env, Node, Nodes
+from xipc_build.boundary import public_headers
+from xipc_build.exports import version_script
+from xipc_build.generated import written_by
 
 LAYERS = (
     "wire",
@@ -60,21 +63,38 @@ def objects(env: Env, sources: Nodes, **overrides: Any) -> Nodes:
 def libraries(env: Env) -> Nodes:
     sources = find(env, *(f"libxipc/{layer}/*.cc" for layer in LAYERS))
     sources += find(env, "finder/*.cc", without=["main*.cc"])
-    env.Replace(SHARED_LIBRARY=[], STATIC_LIBRARY=[])
+    env.Replace(SHARED_LIBRARY=[], STATIC_LIBRARY=[], LIBRARY_OBJECTS=[])
     if not sources:
         return []
-    members = objects(env, sources)
+    members = env["LIBRARY_OBJECTS"] = objects(env, sources)
+    exports = _exports(env, members)
     target = f"{env['BUILD'].abspath}/lib/libxipc"
     env["STATIC_LIBRARY"] = env.StaticLibrary(target, members)
     env["SHARED_LIBRARY"] = env.SharedLibrary(
         target,
         members,
         SHLIBVERSION=VERSION,
-        SHLINKFLAGS=[*env["SHLINKFLAGS"], "-Wl,-Bsymbolic-functions"],
+        SHLINKFLAGS=[
+            *env["SHLINKFLAGS"],
+            "-Wl,-Bsymbolic-functions",
+            f"-Wl,--version-script={exports.path}",
+        ],
     )
+    env.Depends(env["SHARED_LIBRARY"], exports)
     nodes: Nodes = [*env["SHARED_LIBRARY"], *env["STATIC_LIBRARY"]]
     env.Alias("lib", nodes)
     return nodes
+
+
+def _exports(env: Env, members: Nodes) -> Node:
+    headers = [env.File(f"#{path}") for path in public_headers()]
+
+    def render(_sources: Nodes) -> bytes:
+        texts = [header.get_text_contents() for header in headers]
+        return version_script(texts, [member.abspath for member in members]).encode()
+
+    sources = [*headers, *members, env.File("#site_scons/xipc_build/exports.py")]
+    return written_by(env, env["BUILD"].File("obj/libxipc.map"), sources, render)[0]
 
 
 def link(env: Env, target: Node, members: Nodes, **overrides: Any) -> Nodes:
@@ -82,6 +102,14 @@ def link(env: Env, target: Node, members: Nodes, **overrides: Any) -> Nodes:
     settings = {"RPATH": [Literal("\\$$ORIGIN/../lib")], **overrides}
     settings["LIBS"] = [*overrides.get("LIBS", []), *env["SHARED_LIBRARY"], *env["LIBS"]]
     program: Nodes = env.Program(target, members, **settings)
+    return program
+
+
+def link_with_internals(env: Env, target: Node, members: Nodes, libs: Sequence[str] = ()) -> Nodes:
+    """Links the library's code into a test, which can then reach what libxipc.so hides."""
+    # The linker keeps the first copy of an inline function, and a test's own is not optimised.
+    members = [*env["LIBRARY_OBJECTS"], *members]
+    program: Nodes = env.Program(target, members, LIBS=[*libs, *env["LIBS"]])
     return program
 
 

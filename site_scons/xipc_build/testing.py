@@ -14,13 +14,14 @@ from SCons.Errors import UserError
 from SCons.Script import ARGLIST
 
 from xipc_build import Env, Nodes
-from xipc_build.products import LAYERS, find, link, objects, plugin
+from xipc_build.products import LAYERS, find, link, link_with_internals, objects, plugin
 
 _SUITES = {
     **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults", "load")},
     **{name: f"{name}/tests" for name in ("finder", "tools", "examples", "adapter")},
 }
 _PYTHON_SUITE = "python"
+_TEST_LIBRARIES = ("gmock", "gtest_main", "gtest", "rapidcheck")
 
 # Program code that a suite tests directly, and the files of it that only a program can use.
 _CODE_UNDER_TEST = {
@@ -45,9 +46,7 @@ def suites(env: Env) -> dict[str, Nodes]:
         members = _test_objects(env, f"{folder}/*.cc", "libxipc/tests/support/*.cc")
         members += objects(env, find(env, *_CODE_UNDER_TEST.get(name, []), without=_ENTRY_POINTS))
         target = env["BUILD"].File(f"tests/{name}_tests")
-        found[name] = link(
-            env, target, members, LIBS=["gmock", "gtest_main", "gtest", "rapidcheck"]
-        )
+        found[name] = link_with_internals(env, target, members, _TEST_LIBRARIES)
         env.Alias(target.name, found[name])
     return found
 
@@ -57,7 +56,8 @@ def helpers(env: Env) -> Nodes:
     nodes = []
     for source in find(env, "libxipc/tests/programs/*.cc", "examples/tests/programs/*.cc"):
         target = env["BUILD"].File(f"tests/{Path(source.name).stem}")
-        program = link(env, target, _test_objects(env, source.path))
+        linker = link_with_internals if source.is_under(env.Dir("#libxipc")) else link
+        program = linker(env, target, _test_objects(env, source.path))
         env.Alias(target.name, program)
         nodes += program
     for source in find(env, "libxipc/tests/plugins/*.c"):

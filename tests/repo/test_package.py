@@ -1,18 +1,11 @@
 """The package as a user meets it: installed from the tarball, moved, and built against."""
 
-import os
 import re
-import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.rig import BUILD_DIR, SOURCE_DIR
-
-OPTIONS = shlex.split(os.environ.get("XIPC_BUILD_OPTIONS", ""))
-CXX = dict(option.split("=", 1) for option in OPTIONS).get("CXX", os.environ.get("CXX", "g++"))
+from tests.repo.installed import CXX, pkg_config, run
 
 PROGRAMS = [
     "call_xrl",
@@ -23,44 +16,6 @@ PROGRAMS = [
     "xrl",
     "xrlgen",
 ]
-
-
-def run(*command, cwd=None, **variables):
-    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
-    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
-    return result.stdout
-
-
-def lend_build_products(source):
-    """Saves compiling again. SCons goes by content, so it still misses what the tarball lacks."""
-    if not BUILD_DIR.is_relative_to(SOURCE_DIR):
-        return "build"
-    relative = BUILD_DIR.relative_to(SOURCE_DIR)
-    for folder in ("obj", "gen"):
-        shutil.copytree(BUILD_DIR / folder, source / relative / folder)
-    for record in BUILD_DIR.glob(".sconsign*"):
-        shutil.copy(record, source / relative)
-    return relative
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """An installed tree that has been moved, and whose sources are gone."""
-    work = tmp_path_factory.mktemp("package")
-    tarball = work / "dist"
-    run("scons", "dist", f"builddir={tarball}", cwd=SOURCE_DIR)
-    run("tar", "xf", *tarball.glob("libxipc-*.tar.gz"), cwd=work)
-    (source,) = work.glob("libxipc-*")
-    places = [
-        f"builddir={lend_build_products(source)}",
-        f"DESTDIR={work}/stage",
-        "prefix=/opt/xipc",
-    ]
-    run("scons", "install", *OPTIONS, *places, cwd=source)
-    shutil.copytree(source / "examples/hello", work / "hello")
-    shutil.rmtree(source)
-    return (work / "stage/opt/xipc").rename(work / "moved")
 
 
 def test_the_tree_is_complete(prefix):
@@ -96,21 +51,6 @@ def test_a_man_page_has_every_option(prefix, program):
 def test_programs_load_the_library_beside_them(prefix):
     loaded = re.search(r"libxipc\.so\.0 => (\S+)", run("ldd", prefix / "bin/xorp_finder"))
     assert Path(loaded[1]).resolve().parent == prefix / "lib"
-
-
-def pkg_config(prefix, *options):
-    return shlex.split(
-        run("pkg-config", *options, "xipc", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
-    )
-
-
-def test_the_headers_need_only_each_other_and_boost(prefix, tmp_path):
-    headers = [path for path in (prefix / "include").rglob("*") if path.is_file()]
-    unit = tmp_path / "all.cc"
-    unit.write_text("".join(f"#include <{h.relative_to(prefix / 'include')}>\n" for h in headers))
-    used = run(CXX, "-std=c++20", "-M", unit, *pkg_config(prefix, "--cflags"))
-    assert "libxipc/xipc.hh" in used
-    assert not re.search(r"/(fmt|CLI)/", used)
 
 
 @pytest.mark.parametrize("family", ["unix", "seqpacket"])
