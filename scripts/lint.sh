@@ -39,6 +39,8 @@ cxx=() units=() shell=() python=() typed=()
 while IFS= read -r -d '' file; do
   file=${file#./}
   case $file in
+    # These must stay byte for byte as they were at the release.
+    tests/repo/released/*) ;;
     *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
     # clang-tidy needs XORP's headers for these, which only --xorp gives it.
     adapter/xorp/*.cc) [[ -z $xorp ]] || units+=("$file") ;;
