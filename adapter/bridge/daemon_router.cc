@@ -56,6 +56,8 @@ void DaemonRouter::handle_finder_state(FinderState state) {
 
 void DaemonRouter::enable() {
   stage_ = Stage::enabling;
+  // Calls that wait here must be sure of room later, and any in flight could take it.
+  sends_at_once_ = router_.pending_calls() != 0;
   router_.set_enabled(true);
   router_.wait_until_ready([this](const Result<void>& enabled) {
     if (!enabled || stage_ != Stage::enabling) return;
@@ -77,14 +79,11 @@ bool DaemonRouter::send_later(const XrlName& name, const ArgsWriter& args, Compl
 /// Without a finder, the library fails the calls that waited.
 void DaemonRouter::enter(Stage stage) {
   stage_ = stage;
+  sends_at_once_ = stage == Stage::hidden || stage == Stage::ready;
   early_bytes_ = 0;
   for (EarlyCall& call : std::exchange(early_calls_, {})) {
-    if (call.method.try_call(ArgsWriter::of(call.args), std::move(call.done))) continue;
-    // Only calls that were made while it was hidden can have taken the room.
-    router_.wait_until_ready([done = std::move(call.done)](const Result<void>& /*any*/) mutable {
-      const Error full{ErrorCode::no_room, "too many calls wait for the target"};
-      done({.error = &full});
-    });
+    // They fit, as they were held to the library's own limits and nothing else is in flight.
+    std::ignore = call.method.try_call(ArgsWriter::of(call.args), std::move(call.done));
   }
 }
 

@@ -6,7 +6,7 @@
 // 2. Once the daemon has finalized it, it is enabled, and the daemon hears `ready`.
 // 3. If the finder goes, the daemon hears `disconnected`. That is final.
 //
-// Calls that are made before then wait, since their targets may call back at once.
+// Calls that are made before it is enabled wait, since their targets may call back at once.
 
 #include <deque>
 #include <string>
@@ -45,7 +45,7 @@ class DaemonRouter {
   /// False, with `done` dropped, if there is no finder or no room. Daemons then try again later,
   /// whereas some die of an error in the callback.
   bool send(const XrlName& name, const ArgsWriter& args, Completion&& done) {
-    if (stage_ != Stage::ready && stage_ != Stage::hidden) [[unlikely]] {
+    if (!sends_at_once_) [[unlikely]] {
       return send_later(name, args, std::move(done));
     }
     return methods_.find(name).try_call(args, std::move(done));
@@ -71,6 +71,7 @@ class DaemonRouter {
   Events events_;
   Stage stage_ = Stage::registering;
   bool is_finalized_ = false;
+  bool sends_at_once_ = false;
   std::deque<EarlyCall> early_calls_;
   std::size_t early_bytes_ = 0;
   Subscription finder_states_;

@@ -38,15 +38,23 @@ std::optional<std::string> fault_of_arguments() {
   }
 }
 
+/// Daemons assert that there is a tag, and an assertion cannot be caught.
+bool is_empty_policy_tags(const XrlAtom& atom) {
+  return atom.type() == xrlatom_list && atom.has_data() && atom.list().size() == 0 &&
+         atom.name() == "policytags";
+}
+
 class DaemonHandler {
  public:
   DaemonHandler(const XrlCmdEntry& entry, LoopShare& loop) : entry_(entry), loop_(loop) {}
 
   void operator()(const PackedArgs& packed, RawResponder&& responder) {
-    if (const auto read = args_.read(packed)) {
-      dispatch(std::move(responder));
-    } else {
+    if (const auto read = args_.read(packed); !read) {
       responder.fail(read.error());
+    } else if (std::ranges::any_of(std::as_const(args_), is_empty_policy_tags)) {
+      responder.fail(bad_args("policytags must not be empty; 0 means no tag"));
+    } else {
+      dispatch(std::move(responder));
     }
     args_.trim();
   }

@@ -31,7 +31,8 @@ const XrlAtom& require(const XrlArgs& args, std::string_view name, XrlAtomType t
 template <typename Value>
 void append(XrlArgs& args, std::vector<XrlAtom>& atoms, const char* name, const Value& value) {
   if (!view_of(name).empty() && find(args, name) != nullptr) throw XrlArgs::XrlAtomFound();
-  atoms.reserve(usual_count);
+  // Later, the value might be that of an atom which this would move.
+  if (atoms.empty()) atoms.reserve(usual_count);
   atoms.emplace_back(name, value);
 }
 

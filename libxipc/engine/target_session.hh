@@ -36,7 +36,7 @@ class TargetSession final : public Session, private ReplySink {
 
   /// Whether it holds as many of the caller's calls as it may, and whether another waits for that.
   [[nodiscard]] bool is_full() const;
-  [[nodiscard]] bool is_paused() const { return call_must_wait_ && unsent_bytes() == 0; }
+  [[nodiscard]] bool is_paused() const { return call_must_wait_ && !is_write_blocked(); }
 
   /// Answers 212 to the calls that do not fit, in place of pausing, until a tick passes with none.
   void shed_excess();

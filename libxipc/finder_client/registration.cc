@@ -10,12 +10,12 @@ namespace xipc {
 namespace finder = xif::finder_v0_2;
 
 Registration::Registration(Identity identity, Dispatcher& dispatcher, FinderLink& finder,
-                           Launcher& launcher, UniqueFunction<void(const Result<void>&)> report)
+                           Launcher& launcher, Events events)
     : identity_(std::move(identity)),
       dispatcher_(dispatcher),
       finder_(finder),
       launcher_(launcher),
-      report_(std::move(report)) {}
+      events_(std::move(events)) {}
 
 template <typename Method, typename OnSuccess>
 void Registration::ask(const typename Method::Args& args, OnSuccess on_success) {
@@ -24,12 +24,13 @@ void Registration::ask(const typename Method::Args& args, OnSuccess on_success) 
                                 const Result<typename Method::ReplyView>& reply) {
     if (stage_ == Stage::left) return;
     --unanswered_;
+    if (awaited_ > 0U) --*awaited_;
     if (reply) {
       on_success(reply);
       advance();
     } else if (stage_ == Stage::asking || stage_ == Stage::accepted) {
       stage_ = stage_ == Stage::asking ? Stage::turned_down : Stage::incomplete;
-      report_(reply.error());
+      events_.settled(reply.error());
     }
   });
 }
@@ -37,7 +38,8 @@ void Registration::ask(const typename Method::Args& args, OnSuccess on_success) 
 void Registration::link_up() {
   if (stage_ == Stage::left) return;
   unanswered_ = 0;
-  enabled_ = false;
+  awaited_.reset();
+  is_registered_ = enabled_ = false;
   registered_.clear();
   introduce();
 }
@@ -108,21 +110,36 @@ void Registration::advance() {
   while (!changed_.empty() && (finder_.has_room() || unanswered_ == 0)) {
     update_method(changed_.extract(changed_.begin()).value());
   }
-  // Nobody may find us until we know every key that they could be given.
-  if (unanswered_ == 0 && changed_.empty() && enabled_ != wants_enabled_) {
+  advance_enabling();
+  if (is_settled()) events_.settled({});
+}
+
+/// Nobody is to find us until the finder has taken the methods that were offered before.
+void Registration::advance_enabling() {
+  const bool has_step_left = !is_registered_ || enabled_ != wants_enabled_;
+  if (has_step_left && !awaited_ && changed_.empty()) awaited_ = unanswered_;
+  if (awaited_ != 0U) return;
+  awaited_.reset();
+  if (enabled_ != wants_enabled_) {
     enabled_ = wants_enabled_;
     ask<finder::SetFinderClientEnabledMethod>(
         {.instance_name = identity_.instance_name, .enabled = enabled_}, [](const auto&) {});
+    awaited_ = unanswered_;
+  } else if (!std::exchange(is_registered_, true)) {
+    events_.registered();
   }
-  if (is_settled()) report_({});
 }
 
 void Registration::update_method(const std::string& name) {
   const std::string xrl = fmt::format("finder://{}/{}", identity_.instance_name, name);
-  if (!dispatcher_.find(name)) {
-    if (registered_.erase(name) != 0)
-      ask<finder::RemoveXrlMethod>({.xrl = xrl}, [](const auto&) {});
-  } else if (registered_.insert(name).second) {
+  const MethodPtr method = dispatcher_.find(name);
+  // A method that came back with a new record has lost its keys, and needs others.
+  if (const auto* known = find_in(registered_, name);
+      known && (!method || known->lock() != method)) {
+    registered_.erase(name);
+    ask<finder::RemoveXrlMethod>({.xrl = xrl}, [](const auto&) {});
+  }
+  if (method && registered_.emplace(name, method).second) {
     for (const Endpoint& endpoint : identity_.endpoints) {
       ask<finder::AddXrlMethod>(
           {.xrl = xrl, .protocol_name = endpoint.family, .protocol_args = endpoint.address},

@@ -26,9 +26,15 @@ class Registration {
     bool singleton = false;
   };
 
-  /// `report` hears each time that the finder has caught up, or has refused something.
+  struct Events {
+    /// Once on each link: the finder has the methods that there were when the link came up.
+    UniqueFunction<void()> registered;
+    /// Each time that the finder has caught up with every change, or has refused something.
+    UniqueFunction<void(const Result<void>&)> settled;
+  };
+
   Registration(Identity identity, Dispatcher& dispatcher, FinderLink& finder, Launcher& launcher,
-               UniqueFunction<void(const Result<void>&)> report);
+               Events events);
 
   void link_up();
 
@@ -54,13 +60,14 @@ class Registration {
   void introduce();
   void advance_soon();
   void advance();
+  void advance_enabling();
   void update_method(const std::string& name);
 
   Identity identity_;
   Dispatcher& dispatcher_;
   FinderLink& finder_;
   Launcher& launcher_;
-  UniqueFunction<void(const Result<void>&)> report_;
+  Events events_;
   std::string cookie_;
   bool wants_enabled_ = false;
   bool advance_posted_ = false;
@@ -68,8 +75,12 @@ class Registration {
   // The state of the current link.
   Stage stage_ = Stage::asking;
   SortedStrings changed_;
-  SortedStrings registered_;
+  SortedStringMap<std::weak_ptr<MethodRecord>> registered_;
   std::size_t unanswered_ = 0;
+  /// The answers still to come before the next step. Questions that are asked meanwhile do not
+  /// count, or methods that keep changing would hide the router for ever.
+  std::optional<std::size_t> awaited_;
+  bool is_registered_ = false;
   bool enabled_ = false;
 };
 

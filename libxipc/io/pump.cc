@@ -42,13 +42,15 @@ void Pump::wait_at_gate() {
   gate_.wait([weak = weak_from_this()] {
     if (const auto self = weak.lock()) {
       self->at_gate_ = false;
+      self->was_let_through_ = true;
       self->wake();
     }
   });
 }
 
 Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
-  session_->hold_output(gate_.is_shut());
+  const bool is_held = !std::exchange(was_let_through_, false) && gate_.is_shut();
+  session_->hold_output(is_held);
   const bool moved = !session_->is_closed() &&
                      session_->service({now, [] { return std::chrono::steady_clock::now(); }});
   if (session_->is_closed()) [[unlikely]] {
@@ -60,7 +62,7 @@ Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
   }
   // Whoever holds writes back has other work to do, which polling would only delay.
   const bool may_poll = !gate_.is_holding();
-  if (gate_.is_shut() && session_->unsent_bytes() != 0) wait_at_gate();
+  if (is_held && gate_.is_shut() && session_->unsent_bytes() != 0) wait_at_gate();
   if (moved) {
     policy_.note_transfer(now);
     session_->set_polling(may_poll && policy_.is_earned());

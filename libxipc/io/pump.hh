@@ -24,7 +24,7 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   /// Abandons the session at once. `finished` does not run.
   void stop();
 
-  void tick() { session_->tick(ticker_.elapsed_for(policy_.last_transfer())); }
+  void tick() { session_->tick(ticker_.elapsed_for(std::max(start_, policy_.last_transfer()))); }
 
   [[nodiscard]] const std::shared_ptr<Session>& session() const { return session_; }
 
@@ -40,8 +40,11 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   Ticker& ticker_;
   std::shared_ptr<Session> session_;
   PollingPolicy policy_;
+  Ticker::Clock::time_point start_ = Ticker::Clock::now();
   bool awake_ = false;
   bool at_gate_ = false;
+  /// The gate may shut again before the turn comes that its opening was for.
+  bool was_let_through_ = false;
   std::forward_list<DescriptorWatch> watches_;
   Timer retry_timer_;
   Duration retry_delay_ = std::chrono::milliseconds(1);

@@ -105,9 +105,9 @@ class Router final : public MethodHost {
   /// With no such callback, a request to shut down calls shutdown(). With one, that is its job.
   Subscription on_shutdown(UniqueFunction<void()> callback);
 
-  /// Lets the calls made so far complete, sends the replies that are owed, and then leaves the
-  /// finder and closes everything. Completes with a Result<void>, which is 211 if something was
-  /// still pending after `timeout`. Such calls, and any later ones, end as aborted.
+  /// Lets the calls made so far complete, leaves the finder, sends the replies that are owed, and
+  /// closes everything. Completes with a Result<void>, which is 211 if something was still pending
+  /// after `timeout`. Such calls, and any later ones, end as aborted.
   template <typename Token>
   auto shutdown(Token&& token, Duration timeout = default_shutdown_timeout) {
     return start_wait(launcher_, "shutdown", Wait{core_.get(), timeout}, std::forward<Token>(token),

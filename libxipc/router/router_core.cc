@@ -24,7 +24,8 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
                     {options_.spin_limit, options_.trace_calls}),
       reception_(*group_, methods_, {options_.spin_limit, options_.trace_calls}),
       registration_(take_identity(class_name), *methods_, finder_, *launcher_,
-                    [this](const Result<void>& progress) { handle_registration(progress); }),
+                    {.registered = [this] { handle_registration(); },
+                     .settled = [this](const Result<void>& result) { handle_settlement(result); }}),
       watches_(registration_.identity().instance_name, finder_, *group_->context(), *launcher_),
       process_{.name = std::string(class_name), .version = options_.version},
       shutdown_(*launcher_, destinations_, reception_,
@@ -86,21 +87,28 @@ bool RouterCore::is_at_rest() const {
          !destinations_.must_remind_finder();
 }
 
-void RouterCore::handle_registration(const Result<void>& progress) {
+void RouterCore::handle_registration() {
   finder_.confirm();
-  if (progress && options_.listen) watches_.link_up();
-  set_finder_state(progress ? FinderState::ready : FinderState::refused, progress);
+  if (options_.listen) watches_.link_up();
+  set_finder_state(FinderState::ready, {});
+}
+
+void RouterCore::handle_settlement(const Result<void>& result) {
+  ready_waits_.notify(*group_->context(), result);
+  if (result) return;
+  finder_.confirm();
+  set_finder_state(FinderState::refused, result);
 }
 
 void RouterCore::handle_finder_loss(const Error& reason) {
   watches_.link_down();
   destinations_.note_finder_loss();
+  ready_waits_.notify(*group_->context(), reason);
   set_finder_state(FinderState::lost, reason);
 }
 
 void RouterCore::set_finder_state(FinderState state, const Result<void>& reason) {
   finder_problem_ = reason;
-  ready_waits_.notify(*group_->context(), reason);
   const FinderState before = std::exchange(finder_state_, state);
   if (state == before) return;
 

@@ -37,7 +37,8 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   void tick(Duration elapsed);
   [[nodiscard]] bool is_at_rest() const;
 
-  void handle_registration(const Result<void>& progress);
+  void handle_registration();
+  void handle_settlement(const Result<void>& result);
   void handle_finder_loss(const Error& reason);
   void set_finder_state(FinderState state, const Result<void>& reason);
 

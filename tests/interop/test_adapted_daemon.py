@@ -18,6 +18,7 @@ MISTAKES = {
     "wrong_type": ("metric:u32=1", "metric:txt=1"),
     "missing": ("&metric:u32=1", ""),
     "wrong_name": ("metric:u32=1", "cost:u32=1"),
+    "no_policy_tag": ("list=:u32=0", "list="),
     "wrong_list_member": ("list=:u32=0", "list=:txt=zero"),
 }
 

@@ -67,6 +67,39 @@ TEST_P(Restarts, OfTheFinderLeaveNoRouteWithAKeyThatHasExpired) {
   EXPECT_TRUE(scene.world.await([&](auto done) { scene.client.record({}, done); }));
 }
 
+TEST(Methods, ThatComeBackAtOnceAmongManyNewOnesCanStillBeCalled) {
+  Scene scene("unix");
+  const auto offer = [&scene](const std::string& stem) {
+    std::vector<Subscription> offered;
+    for (int i = 0; i < 300; ++i) {
+      offered.push_back(serve(scene.server->router, stem + std::to_string(i),
+                              [](ArgsView args, RawResponder answer) { answer.reply(args); }));
+    }
+    return offered;
+  };
+  auto returning = offer("old/0.1/m");
+  scene.world.await_ready(scene.server->router);
+  returning.clear();
+  const auto others = offer("new/0.1/m");
+  returning = offer("old/0.1/m");
+  scene.world.await_ready(scene.server->router);
+  EXPECT_TRUE(
+      scene.world.await<Args>([&](auto done) { scene.client.call("old/0.1/m7", Args(), done); }));
+}
+
+TEST(Methods, ThatNeverStopChangingDoNotKeepARouterHidden) {
+  Scene scene("unix");
+  Router restless(scene.world.io(), "restless", scene.options());
+  Subscription method;
+  std::size_t changes = 0;
+  scene.run_until([&] {
+    method = serve(restless, "a/0.1/m" + std::to_string(++changes), [](ArgsView, RawResponder) {});
+    return restless.finder_state() == FinderState::ready;
+  });
+  EXPECT_TRUE(
+      scene.world.await([&](auto done) { scene.router.wait_for_target("restless", done); }));
+}
+
 /// The file of a family that listens on a UNIX socket.
 std::filesystem::path socket_file(Scene& scene, const std::string& family) {
   std::string path = resolve_sample(scene.world, "ping", family).target;

@@ -4,7 +4,7 @@
 
 #include "libxipc/io/poller.hh"
 #include "libxipc/io/polling_policy.hh"
-#include "libxipc/io/timer.hh"
+#include "libxipc/io/ticker.hh"
 #include "libxipc/tests/support/world.hh"
 
 namespace xipc::test {
@@ -86,6 +86,20 @@ TEST(Poller, ReturnsToTheEventLoopThoughOneIsAlwaysBusy) {
   poller.add(busy);
   poller.run_slice();
   EXPECT_FALSE(poller.empty());
+}
+
+TEST(Ticker, ChargesEachOnlyThePartOfADozeInWhichItWasQuiet) {
+  World world;
+  Ticker ticker(EventLoop(world.io()), 1h, [] {});
+  ticker.next(100h);
+  const auto start = Ticker::Clock::now();
+  EXPECT_EQ(ticker.elapsed_for({}), 10h);
+  EXPECT_LE(ticker.elapsed_for(start + 6h), 4h);
+  EXPECT_EQ(ticker.elapsed_for(start + 20h), 1h);
+
+  ticker.stir();
+  EXPECT_FALSE(ticker.is_dozing());
+  EXPECT_LT(ticker.elapsed_for({}), 2h);
 }
 
 TEST(Timer, DoesNotFireAfterCancelThoughItHadExpired) {
