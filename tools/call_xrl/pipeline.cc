@@ -45,6 +45,7 @@ void Pipeline::start(std::size_t index) {
     if (number < finished_) return;
     Slot& answered = slots_[number - finished_];
     if (answered.attempt != attempt || answered.result) return;
+    ++replies_;
     has_error_ |= !result;
     answered.result = std::move(result);
   });
@@ -65,9 +66,17 @@ void Pipeline::finish_oldest() {
   ++finished_;
 }
 
-/// A call's time starts when those before it have ended, so a wide window does not use it up.
+/// The wait starts again with each reply to any call, so a wide window does not use it up, whatever
+/// the order of the replies. That ends, since no call is sent meanwhile.
 void Pipeline::await(const Slot& slot) {
-  if (bus_.run_until([&slot] { return slot.result.has_value(); }, pacing_.wait)) return;
+  while (!slot.result) {
+    if (!bus_.run_until([this, before = replies_] { return replies_ != before; }, pacing_.wait)) {
+      give_up();
+    }
+  }
+}
+
+void Pipeline::give_up() {
   has_error_ = true;
   for (Slot& waiting : slots_) {
     if (waiting.result) continue;

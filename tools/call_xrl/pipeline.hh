@@ -41,6 +41,7 @@ class Pipeline {
   void start(std::size_t index);
   void finish_oldest();
   void await(const Slot& slot);
+  void give_up();
   [[nodiscard]] bool deserves_retry(const Slot& slot) const;
   void retry();
   bool is_first_use(const Xrl& xrl);
@@ -51,6 +52,7 @@ class Pipeline {
   std::deque<Slot> slots_;
   /// How many calls have left `slots_`, so that a late reply can tell that its slot is gone.
   std::uint64_t finished_ = 0;
+  std::uint64_t replies_ = 0;
   std::size_t bytes_in_flight_ = 0;
   /// A reply in `slots_` is an error, which a retry may yet mend.
   bool has_error_ = false;
