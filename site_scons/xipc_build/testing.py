@@ -30,6 +30,9 @@ _CODE_UNDER_TEST = {
 }
 _ENTRY_POINTS = ("main.cc", "options.cc")
 
+# Test code that a suite borrows from another.
+_BORROWED = {"load": ["libxipc/tests/faults/raw_peer.cc"]}
+
 
 def _test_objects(env: Env, *patterns: str) -> Nodes:
     """Unoptimised, since tests take far longer to optimise than to run."""
@@ -43,6 +46,7 @@ def suites(env: Env) -> dict[str, Nodes]:
         if not find(env, f"{folder}/*.cc"):
             continue
         members = _test_objects(env, f"{folder}/*.cc", "libxipc/tests/support/*.cc")
+        members += _test_objects(env, *_BORROWED.get(name, []))
         members += objects(env, find(env, *_CODE_UNDER_TEST.get(name, []), without=_ENTRY_POINTS))
         target = env["BUILD"].File(f"tests/{name}_tests")
         found[name] = link(
