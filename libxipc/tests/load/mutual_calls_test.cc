@@ -38,7 +38,8 @@ class Daemon {
     serve(router_, "load/0.1/update", [this, lookups](ArgsView, RawResponder responder) {
       look_up(lookups, [owed = std::make_shared<RawResponder>(std::move(responder))](
                            const Result<Args>& found) {
-        found ? owed->reply(ArgsView()) : owed->fail(found.error());
+        // Passed on whole, the error would reach the peer as a 102.
+        found ? owed->reply(ArgsView()) : owed->fail({found.error().code});
       });
     }).detach();
     scene.world.await_ready(router_);
