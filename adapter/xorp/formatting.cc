@@ -27,6 +27,8 @@ std::string do_c_format(const char* format, ...) {
 
 std::string IPv4::str() const {
   const std::uint32_t number = ntohl(addr());
-  return fmt::format(FMT_COMPILE("{}.{}.{}.{}"), number >> 24, (number >> 16) & 0xff,
-                     (number >> 8) & 0xff, number & 0xff);
+  std::array<char, sizeof "255.255.255.255"> text;
+  char* const end = fmt::format_to(text.data(), FMT_COMPILE("{}.{}.{}.{}"), number >> 24,
+                                   (number >> 16) & 0xff, (number >> 8) & 0xff, number & 0xff);
+  return {text.data(), end};
 }
