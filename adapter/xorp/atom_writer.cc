@@ -17,9 +17,10 @@ Prefix<Ours> prefix_of(const IPNet<Theirs>& net) {
   return {address_of<Ours>(net.masked_addr()), net.prefix_len()};
 }
 
+XrlAtomList& list_in(const XrlAtom& atom) { return const_cast<XrlAtomList&>(atom.list()); }
+
 template <typename Visit>
-void for_each_member(const XrlAtom& atom, Visit visit) {
-  auto& list = const_cast<XrlAtomList&>(atom.list());
+void for_each_member(XrlAtomList& list, Visit visit) {
   auto member = members_of(list).begin();
   for (std::size_t left = size_of(list); left > 0; --left) visit(*member++);
 }
@@ -43,7 +44,8 @@ std::size_t value_size(const XrlAtom& atom) {
     case xrlatom_list: break;
   }
   // clang-format on
-  for_each_member(atom, [&list_size](const XrlAtom& member) { list_size += atom_size(member); });
+  for_each_member(list_in(atom),
+                  [&list_size](const XrlAtom& member) { list_size += atom_size(member); });
   return list_size;
 }
 
@@ -78,8 +80,9 @@ std::uint8_t* write_value(std::uint8_t* out, const XrlAtom& atom) {
     case xrlatom_list: break;
   }
   // clang-format on
-  out = write(out, static_cast<std::uint32_t>(atom.list().size()));
-  for_each_member(atom, [&out](const XrlAtom& member) { out = write_atom(out, member); });
+  XrlAtomList& list = list_in(atom);
+  out = write(out, static_cast<std::uint32_t>(size_of(list)));
+  for_each_member(list, [&out](const XrlAtom& member) { out = write_atom(out, member); });
   return out;
 }
 

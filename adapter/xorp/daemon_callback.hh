@@ -19,12 +19,16 @@ class DaemonCallback : private XrlSender::Callback {
     ReceivedArgs values;
     if (outcome.error != nullptr) [[unlikely]] {
       get()->dispatch(xrl_error_of(*outcome.error), &values);
-    } else if (const auto read = values.read(outcome.values); !read) [[unlikely]] {
-      values.clear();
-      get()->dispatch(xrl_error_of(read.error()), &values);
-    } else {
-      get()->dispatch(XrlError::OKAY(), &values);
+      return;
     }
+    if (outcome.values.count != 0) {
+      if (const auto read = values.read(outcome.values); !read) [[unlikely]] {
+        values.clear();
+        get()->dispatch(xrl_error_of(read.error()), &values);
+        return;
+      }
+    }
+    get()->dispatch(XrlError::OKAY(), &values);
   }
 
  private:

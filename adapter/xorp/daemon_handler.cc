@@ -40,8 +40,8 @@ std::optional<std::string> fault_of_arguments() {
 
 /// Daemons assert that there is a tag, and an assertion cannot be caught.
 bool is_empty_policy_tags(const XrlAtom& atom) {
-  return atom.type() == xrlatom_list && atom.has_data() && atom.list().size() == 0 &&
-         atom.name() == "policytags";
+  return atom.type() == xrlatom_list && atom.name() == std::string_view("policytags") &&
+         atom.has_data() && atom.list().size() == 0;
 }
 
 class DaemonHandler {
