@@ -37,8 +37,8 @@ _BORROWED = {"load": ["libxipc/tests/faults/raw_peer.cc"]}
 
 def _test_objects(env: Env, *patterns: str) -> Nodes:
     """Unoptimised, since tests take far longer to optimise than to run."""
-    keep = env["variant"] != "release"
-    return objects(env, find(env, *patterns), OPTIMISATION=env["OPTIMISATION"] if keep else ["-O0"])
+    flags = ["-O0" if flag.startswith("-O") else flag for flag in env["OPTIMISATION"]]
+    return objects(env, find(env, *patterns), OPTIMISATION=flags)
 
 
 def suites(env: Env) -> dict[str, Nodes]:
@@ -107,6 +107,9 @@ def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
         print(f"FAILED: {', '.join(failed)}" if failed else f"Passed: {', '.join(chosen)}")
         return 1 if failed else 0
 
+    # Only the Python suite starts programs, which take minutes to build under a sanitizer.
+    if _PYTHON_SUITE not in chosen:
+        needed = [node for node in env.Flatten(needed) if node.name.endswith(".so")]
     built = env.Alias("tests", [needed, *(binaries.get(name, []) for name in chosen)])
     env.AlwaysBuild(env.Alias("check", built, Action(run_suites, None)))
 
