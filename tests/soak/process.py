@@ -84,7 +84,8 @@ class Process:
     def read_reports(self) -> None:
         with open(f"{self._log}.out", "rb") as out:
             out.seek(self._bytes_read)
-            lines = [line for line in out if line.endswith(b"\n")]
+            # In one read, or the rest of a line that is being written could pass for a line.
+            lines = [line + b"\n" for line in out.read().split(b"\n")[:-1]]
         self._bytes_read += sum(map(len, lines))
         totals = ""
         for line in (line.decode(errors="replace").strip() for line in lines):
