@@ -58,7 +58,6 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   /// for this name until it knows it, and meanwhile the routes that were used stay as they are.
   void note_finder_loss();
 
-  /// For each tick while there is a finder. It also forgets routes whose keys may have expired.
   void remind_finder();
   [[nodiscard]] bool must_remind_finder() const {
     return !is_known_to_finder_ && family_ == "finder" && !routes_.empty();
@@ -108,7 +107,6 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   std::string family_;
   std::string name_;
   std::shared_ptr<Link> last_link_;
-  std::uint64_t refused_keys_ = 0;
   std::size_t finder_calls_ = 0;
   std::size_t finder_bytes_ = 0;
   Observers<Result<void>> room_waits_;

@@ -80,8 +80,6 @@ void Destination::note_finder_loss() {
 }
 
 void Destination::remind_finder() {
-  const std::uint64_t refused = session() != nullptr ? session()->refused_keys() : 0;
-  if (std::exchange(refused_keys_, refused) != refused && refused != 0) forget();
   if (!must_remind_finder() || is_reminding_finder_) return;
   is_reminding_finder_ = true;
   ask_to_resolve(owner_.finder(), name_, routes_.any_method(),

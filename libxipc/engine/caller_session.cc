@@ -58,7 +58,6 @@ void CallerSession::handle_unusual_response(const FrameHeader& header, const std
     return;
   }
   if (header.code == ErrorCode::okay) error = bad_args("the reply holds no argument list");
-  if (header.code == ErrorCode::no_such_method) ++refused_keys_;
   ++tally().answered;
   ++tally().errors;
   context().run_callback(done, Outcome{.error = &error});

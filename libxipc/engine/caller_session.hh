@@ -34,9 +34,6 @@ class CallerSession final : public Session {
   [[nodiscard]] std::size_t pending_calls() const { return pending_.size(); }
   [[nodiscard]] std::size_t wanted_calls() const { return pending_.size() - given_up_; }
 
-  /// How many calls the target has answered with 202.
-  [[nodiscard]] std::uint64_t refused_keys() const { return refused_keys_; }
-
   /// Whether the target has been heard of within the keepalive time.
   [[nodiscard]] bool is_target_alive() const {
     return !has_expired(quiet_time(), limits().keepalive_time);
@@ -93,7 +90,6 @@ class CallerSession final : public Session {
 
   PendingCalls pending_;
   std::size_t given_up_ = 0;
-  std::uint64_t refused_keys_ = 0;
   /// The count of answers when the target last said that it had paused.
   std::optional<std::uint64_t> answered_when_paused_;
   Allowance::Weight reply_weight_;

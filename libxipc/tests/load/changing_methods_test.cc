@@ -75,6 +75,27 @@ TEST_P(ANewMethod, StillRefusesAWrongKey) {
   EXPECT_THAT(server.target.seen, ElementsAre(0));
 }
 
+TEST(AWithdrawnMethod, CostsItsCallerNoOtherResolution) {
+  Scene scene("unix");
+  Subscription method = offer(scene.server->router, numbered(0));
+  scene.world.await_ready(scene.server->router);
+  FinderRelay finder(scene.world);
+  const Limits quick_ticks{.frame_timeout = 200ms};
+  Router caller(scene.world.io(), "other_caller", finder.through(scene.options(quick_ticks)));
+  sample::Client client(caller, "sample");
+  const auto call_the_method = [&] {
+    return code_of(scene.world.await<Args>([&](auto done) { client.call(numbered(0), {}, done); }));
+  };
+  scene.ping(client).value();
+  ASSERT_EQ(call_the_method(), 100);
+
+  finder.stall();
+  method.cancel();
+  ASSERT_EQ(call_the_method(), 202);
+  const auto end = std::chrono::steady_clock::now() + 3 * quick_ticks.tick_period();
+  while (std::chrono::steady_clock::now() < end) ASSERT_TRUE(scene.ping(client));
+}
+
 /// Work that is linear costs about what the setting up did, on any machine.
 TEST(WithdrawingManyMethods, CostsACallerNoMoreThanOfferingAndCallingThemDid) {
   constexpr int count = 4000;
