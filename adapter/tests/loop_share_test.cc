@@ -49,6 +49,28 @@ TEST_F(SharedLoop, HoldsWritesOnlyWhileTheHostIsBusyAndNeverSleepsOnThem) {
   EXPECT_FALSE(gate.is_holding());
 }
 
+TEST_F(SharedLoop, ServesOneConnectionInEachOfTheHostsRounds) {
+  struct Connection final : Pollable {
+    Turn take_turn(std::chrono::steady_clock::time_point /*now*/) override {
+      ++turns;
+      return Turn::slept;
+    }
+    int turns = 0;
+  };
+  const auto first = std::make_shared<Connection>();
+  const auto second = std::make_shared<Connection>();
+  loop.wake(first);
+  loop.wake(second);
+
+  share.take_turn(false, false);
+  EXPECT_EQ(first->turns, 1);
+  EXPECT_EQ(second->turns, 0);
+  EXPECT_EQ(share.timeout(5s), 0s);
+
+  share.take_turn(false, false);
+  EXPECT_EQ(second->turns, 1);
+}
+
 TEST_F(SharedLoop, ThrowsAHandlersExceptionOnceItsStepIsOver) {
   loop.post([this] { share.throw_after_step(std::make_exception_ptr(std::out_of_range("x"))); });
   EXPECT_THROW(share.take_turn(true, false), std::out_of_range);

@@ -122,6 +122,8 @@ std::optional<GuestLoop::Time> GuestLoop::next_deadline() const { return core_->
 
 void GuestLoop::step() { core_->step(); }
 
+void GuestLoop::serve_one_connection_per_step() { core_->poller().serve_one_at_a_time(); }
+
 void GuestLoop::hold_writes(Duration interval) { core_->write_gate().hold(interval); }
 
 void GuestLoop::release_writes() { core_->write_gate().release(); }

@@ -38,6 +38,10 @@ class GuestLoop {
   /// and nothing is lost by that. Throws std::logic_error inside a callback.
   void step();
 
+  /// From now on, a step runs the handlers and callbacks of one connection only. It is for a host
+  /// whose callbacks count on its loop going round before another peer is heard.
+  void serve_one_connection_per_step();
+
   /// From now on, calls and replies leave together, at most once in `interval`, and nothing polls.
   /// A host that is busy with other events thus pays for one write in place of one for each event.
   void hold_writes(Duration interval);

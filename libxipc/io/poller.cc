@@ -18,21 +18,30 @@ void Poller::run_slice() {
   const auto start = Clock::now();
   auto now = start;
   auto last_work = start;
+  const Pollable* last_worker = nullptr;
   while (now - start < busy_slice && now - last_work < idle_slice) {
+    const Pollable* const candidate = &next();
+    if (serves_one_at_a_time_ && last_worker != nullptr && candidate != last_worker) return;
     const Pollable::Turn turn = give_turn(now);
     if (empty()) return;
     now = Clock::now();
-    if (turn != Pollable::Turn::idled) last_work = now;
+    if (turn == Pollable::Turn::idled) continue;
+    last_work = now;
+    last_worker = candidate;
   }
 }
 
-Pollable::Turn Poller::give_turn(Clock::time_point now) {
+Pollable& Poller::next() {
   if (position_ == round_.size()) {
     round_.clear();
     round_.swap(next_round_);
     position_ = 0;
   }
-  const Pollable::Turn turn = round_[position_]->take_turn(now);
+  return *round_[position_];
+}
+
+Pollable::Turn Poller::give_turn(Clock::time_point now) {
+  const Pollable::Turn turn = next().take_turn(now);
   auto pollable = std::move(round_[position_++]);
   if (turn != Pollable::Turn::slept) add(std::move(pollable));
   return turn;

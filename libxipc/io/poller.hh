@@ -28,17 +28,23 @@ class Poller {
   [[nodiscard]] bool empty() const { return position_ == round_.size() && next_round_.empty(); }
   void clear() { *this = {}; }
 
+  /// From now on, a slice also ends when one has worked and it is another's turn.
+  void serve_one_at_a_time() { serves_one_at_a_time_ = true; }
+
   /// Returns when all sleep, or when it is time to let the io_context's sockets, timers and posted
   /// handlers have their turn. The next slice goes on where this one stopped.
   void run_slice();
 
  private:
+  /// Whose turn it is. Requires that the poller is not empty.
+  Pollable& next();
   Pollable::Turn give_turn(std::chrono::steady_clock::time_point now);
 
   std::vector<std::shared_ptr<Pollable>> round_;
   /// Those before it have had their turn in this round.
   std::size_t position_ = 0;
   std::vector<std::shared_ptr<Pollable>> next_round_;
+  bool serves_one_at_a_time_ = false;
 };
 
 }  // namespace xipc
