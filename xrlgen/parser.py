@@ -17,6 +17,7 @@ from xrlgen.model import ATOM_TYPES, Atom, InputError, Interface, Location, Meth
 
 _NAME = re.compile(r"[a-z0-9_][a-z0-9_-]*")
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
+_OLD_SYNTAX = "note: this interface has no ';', as in XORP 1.6 and older; end each method with one"
 
 
 def parse(tokens: Iterable[Token]) -> Unit:
@@ -45,16 +46,26 @@ class _Parser:
         where = self._peek().where
         name, version = self._interface_name()
         self._expect("{", "'{'")
-        methods = []
-        declared: dict[str, Location] = {}
-        while not self._accept("}"):
-            if not self._accept(";"):
-                methods.append(self._method(declared))
-        interface = Interface(name, version, tuple(methods), doc, where)
+        interface = Interface(name, version, self._methods(), doc, where)
         # Interface files have no include guards, so the same one may well arrive twice.
         first = self._interfaces.setdefault(interface.full_name, interface)
         if first.methods != interface.methods:
             raise _repeated("interface", interface.full_name, where, first.where)
+
+    def _methods(self) -> tuple[Method, ...]:
+        start = self._position
+        methods = []
+        declared: dict[str, Location] = {}
+        try:
+            while not self._accept("}"):
+                if not self._accept(";"):
+                    methods.append(self._method(declared))
+        except InputError as error:
+            ends = (token.text for token in self._tokens[start:] if token.text in (";", "}"))
+            if next(ends, None) == "}":
+                raise InputError(f"{error}\n{self._tokens[start].where}: {_OLD_SYNTAX}") from None
+            raise
+        return tuple(methods)
 
     def _interface_name(self) -> tuple[str, str]:
         name = self._match(_NAME, "an interface name").text

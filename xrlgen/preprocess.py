@@ -5,14 +5,19 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from xrlgen.model import InputError
 
 CONFIG_HEADER = "xorp_config.h"
-LINE_MARKER = r'^\# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"[ \d]*$'
+LINE_MARKER = r'^\# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)$'
+
+# Just short of cpp's own limit of 200, past which it reports an error and carries on.
+_DEEPEST_NESTING = 190
+_MOST_INCLUSIONS_OF_A_FILE = 5000
 
 
 @dataclass(frozen=True)
@@ -66,16 +71,56 @@ def _require_text(path: Path) -> None:
 
 
 def _run(command: Sequence[str], path: Path) -> str:
-    try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    except FileNotFoundError:
-        raise InputError.at(str(path), "the C preprocessor `cpp` is not on the PATH") from None
-    if result.returncode != 0:
-        report = result.stderr.decode(errors="replace").strip()
-        raise InputError(report or f"{path}: error: cpp ended with status {result.returncode}")
-    text = "\n".join(map(_decode, result.stdout.split(b"\n")))
+    with tempfile.TemporaryFile() as errors:
+        try:
+            cpp = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+            )
+        except FileNotFoundError:
+            raise InputError.at(str(path), "the C preprocessor `cpp` is not on the PATH") from None
+        # Leaving early closes the pipe, which also ends the process that cpp hands its work to.
+        with cpp:
+            text = "".join(_until_runaway(map(_decode, cpp.stdout or ()), path))
+        if cpp.returncode != 0:
+            errors.seek(0)
+            report = errors.read().decode(errors="replace").strip()
+            raise InputError(report or f"{path}: error: cpp ended with status {cpp.returncode}")
     # cpp spells out the non-ASCII letters of a word. An error should show what the user typed.
     return re.sub(r"(?<!\\)\\U(000[0-9a-f]{5})", lambda match: chr(int(match[1], 16)), text)
+
+
+def _until_runaway(lines: Iterable[str], path: Path) -> Iterator[str]:
+    """Passes on cpp's output. Without include guards, that can double at each level of nesting."""
+    open_files = [str(path)]
+    inclusions: Counter[str] = Counter()
+    for line in lines:
+        marker = re.match(LINE_MARKER, line)
+        flags = marker["flags"].split() if marker else []
+        if marker and "1" in flags:
+            file = marker_file(marker)
+            open_files.append(file)
+            inclusions[file] += 1
+            if len(open_files) > _DEEPEST_NESTING:
+                _refuse_circle(open_files)
+            if inclusions[file] > _MOST_INCLUSIONS_OF_A_FILE:
+                _refuse_circle(open_files)
+                problem = f"{file} is included over {_MOST_INCLUSIONS_OF_A_FILE} times"
+                raise InputError.at(str(path), f"{problem}; add #pragma once to the included files")
+        elif "2" in flags and len(open_files) > 1:
+            open_files.pop()
+        yield line
+
+
+def _refuse_circle(open_files: Sequence[str]) -> None:
+    depths: dict[str, int] = {}
+    for depth, file in enumerate(open_files):
+        first = depths.setdefault(os.path.realpath(file), depth)
+        if first != depth:
+            circle = " -> ".join(map(os.path.normpath, open_files[first : depth + 1]))
+            raise InputError.at(
+                open_files[depth - 1],
+                f"#include goes round in a circle: {circle}; remove one, or add #pragma once",
+            )
 
 
 def _decode(line: bytes) -> str:

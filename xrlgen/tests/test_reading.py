@@ -174,3 +174,55 @@ def test_an_included_file_in_utf16_is_named(generate):
     outcome = generate({"a.xif": wide, "t.tgt": '#include "a.xif"\ntarget t implements a/0.1;'})
     assert (outcome.status, outcome.outputs) == (1, {})
     assert "a.xif:1: error: expected UTF-8 text" in outcome.errors
+
+
+def including(*names):
+    return "".join(f'#include "{name}.xif"\n' for name in names)
+
+
+@pytest.mark.parametrize(
+    ("files", "circle"),
+    [
+        ({"a.xif": including("a")}, "a.xif -> a.xif"),
+        ({"b.xif": including("a"), "a.xif": including("b")}, "a.xif -> b.xif -> a.xif"),
+        ({"d/a.xif": including("../d/a", "../d/a")}, "d/a.xif -> d/a.xif"),
+        (
+            {"c.xif": including(*"ab"), "b.xif": including(*"ca"), "a.xif": including(*"bc")},
+            "a.xif -> b.xif -> c.xif -> a.xif",
+        ),
+    ],
+)
+def test_a_circle_of_includes_is_named(generate, files, circle):
+    outcome = generate(files)
+    assert (outcome.status, outcome.outputs) == (1, {})
+    assert f"error: #include goes round in a circle: {circle};" in outcome.errors
+
+
+@pytest.mark.parametrize("guard", ["#pragma once\n{1}", "#ifndef {0}\n#define {0}\n{1}\n#endif\n"])
+def test_guarded_files_may_include_each_other(generate, guard):
+    files = {
+        "b.xif": guard.format("B_XIF", including("a") + "interface b/1 { down; }"),
+        "a.xif": guard.format("A_XIF", including("b") + "interface a/1 { up; }"),
+    }
+    header = generate(files).outputs["a_xif.hh"]
+    assert '"a/1/up"' in header
+    assert '"b/1/down"' in header
+
+
+def test_includes_that_double_at_each_level_are_cut_short(generate):
+    files = {"f0.xif": ""} | {f"f{n + 1}.xif": including(f"f{n}", f"f{n}") for n in range(60)}
+    assert "f60.xif: error: f0.xif is included over 5000 times" in generate(files).errors
+
+
+@pytest.mark.parametrize("body", ["go", "go ? a:u32 \\\n -> b:txt\nstop", "go ->\nstop"])
+def test_the_syntax_of_old_xorp_gets_a_hint(generate, body):
+    outcome = generate({"old.xif": f"interface old/0.1 {{\n{body}\n}}\n"})
+    assert outcome.status == 1
+    assert "old.xif:2: note: this interface has no ';', as in XORP 1.6" in outcome.errors
+
+
+def test_one_forgotten_semicolon_is_not_blamed_on_old_xorp(generate):
+    outcome = generate({"a.xif": "interface a/0.1 {\ngo\nstop;\n}\n"})
+    assert (
+        outcome.errors == "a.xif:3: error: expected '?', '->' or ';' in method 'go', found 'stop'\n"
+    )
