@@ -2,8 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
 
+from xrlgen import system_macros
 from xrlgen.model import Interface
 from xrlgen.reserved import FUNCTION_MACROS, KEYWORDS, OBJECT_MACROS
 
@@ -34,6 +36,27 @@ def type_stems(names: Sequence[str]) -> list[str]:
         numbered = (f"{stem}_{number}" for number in itertools.count(2))
         stems[next(s for s in itertools.chain([stem], numbered) if s not in stems)] = None
     return list(stems)
+
+
+def endangered(members: Sequence[str], are_functions: bool) -> set[str]:
+    """The members of one class that a system header's macro would spoil."""
+    present = set(members)
+    found = present & system_macros.OBJECT_LIKE
+    if are_functions:
+        found |= present & system_macros.FUNCTION_LIKE
+    aliases = [(old, new) for old, new in system_macros.ALIASES if old in present]
+    expansions = Counter(new for _, new in aliases)
+    return found | {old for old, new in aliases if new in present or expansions[new] > 1}
+
+
+def second_names(members: Sequence[str], macros: Set[str]) -> dict[str, str]:
+    """For each member that is among `macros`, a free name by which a program can still reach it."""
+    taken = set(members)
+    return {
+        name: next(spelling for spelling in _spellings(name) if spelling not in taken)
+        for name in members
+        if name in macros
+    }
 
 
 def _identifier(name: str) -> str:

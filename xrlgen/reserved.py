@@ -1,14 +1,15 @@
 """Lower-case words that C++ or the usual system headers have taken.
 
-The lists are fixed, and not probed, so that a stub has the same names on every machine.
+The lists are fixed, and not probed, so that a stub has the same names on every machine. A word
+added here would be renamed under programs that use it, so further macros go in system_macros.py.
 """
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-KEYWORDS = _words("""
+KEYWORDS = words("""
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t
     char32_t char8_t class co_await co_return co_yield compl concept const const_cast consteval
     constexpr constinit continue contract_assert decltype default delete do double dynamic_cast
@@ -19,7 +20,7 @@ KEYWORDS = _words("""
     typeof union unsigned using virtual void volatile wchar_t while xor xor_eq
 """)
 
-OBJECT_MACROS = _words("""
+OBJECT_MACROS = words("""
     d_fileno errno h_addr h_errno i386 icmp6_data16 icmp6_data32 icmp6_data8 icmp6_id
     icmp6_maxdelay icmp6_mtu icmp6_pptr icmp6_seq icmp_data icmp_gwaddr icmp_id icmp_ip
     icmp_lifetime icmp_mask icmp_nextmtu icmp_num_addrs icmp_otime icmp_pmvoid icmp_pptr
@@ -39,7 +40,7 @@ OBJECT_MACROS = _words("""
 """)
 
 # These expand only before a parenthesis, so they endanger methods but not fields.
-FUNCTION_MACROS = _words("""
+FUNCTION_MACROS = words("""
     alloca assert assert_perror be16toh be32toh be64toh clrbit howmany htobe16 htobe32 htobe64
     htole16 htole32 htole64 isclr isset issubnormal le16toh le32toh le64toh major makedev minor
     offsetof powerof2 pthread_cleanup_pop pthread_cleanup_pop_restore_np pthread_cleanup_push

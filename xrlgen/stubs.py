@@ -1,7 +1,7 @@
 """Prints the C++ header for a unit. Encoding and dispatch live in libxipc/router/stubs.hh."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from xrlgen import names
@@ -77,9 +77,17 @@ def _interface(interface: Interface, scope: str, messages_only: bool) -> Iterato
             _Stub, interface.methods, names.function_names(wire_names), names.type_stems(wire_names)
         )
     )
-    body = [line for stub in stubs for line in _types(interface, stub)]
+    field_macros = {
+        name
+        for method in interface.methods
+        for atoms in (method.arguments, method.values)
+        for name in names.endangered(_field_names(atoms), are_functions=False)
+    }
+    macros = set(field_macros)
+    body = [line for stub in stubs for line in _types(interface, stub, field_macros)]
     if not messages_only:
-        body += [*_client(interface, stubs), "", *_target(interface, stubs)]
+        macros |= names.endangered([stub.function for stub in stubs], are_functions=True)
+        body += [*_client(interface, stubs, macros), "", *_target(interface, stubs)]
 
     # Several headers may hold one interface. Equal copies share a guard; unequal ones clash.
     namespace = scope + names.namespace_name(interface)
@@ -87,21 +95,20 @@ def _interface(interface: Interface, scope: str, messages_only: bool) -> Iterato
     digest = hashlib.sha256(" ".join(shape).encode()).hexdigest()[:8]
     guard = f"XRLGEN_{names.namespace_name(interface)}_{digest}".upper()
     yield from (f"#ifndef {guard}", f"#define {guard}", "")
-    yield from _comment(interface.doc)
-    yield from _in_namespace(namespace, body)
+    yield from _without_macros(macros, [*_comment(interface.doc), *_in_namespace(namespace, body)])
     yield from ("", f"#endif  // {guard}")
 
 
-def _types(interface: Interface, stub: _Stub) -> Iterator[str]:
+def _types(interface: Interface, stub: _Stub, macros: Set[str]) -> Iterator[str]:
     method = stub.method
     if method.arguments:
-        yield from _struct(stub.args, method.arguments, view_type)
+        yield from _struct(stub.args, method.arguments, view_type, macros)
     if method.values:
-        yield from _struct(stub.reply, method.values, owned_type)
+        yield from _struct(stub.reply, method.values, owned_type, macros)
         if all(map(is_plain, method.values)):
             yield from (f"using {stub.reply_view} = {stub.reply};", "")
         else:
-            yield from _struct(stub.reply_view, method.values, view_type)
+            yield from _struct(stub.reply_view, method.values, view_type, macros)
     yield f"""\
 struct {stub.stem}Method {{
   static constexpr std::string_view name = "{interface.full_name}/{method.name}";
@@ -113,10 +120,21 @@ struct {stub.stem}Method {{
 """
 
 
-def _struct(name: str, atoms: Sequence[Atom], type_of: Callable[[Atom], str]) -> Iterator[str]:
-    fields = list(zip(atoms, names.field_names([atom.name for atom in atoms]), strict=True))
+def _field_names(atoms: Sequence[Atom]) -> list[str]:
+    return names.field_names([atom.name for atom in atoms])
+
+
+def _struct(
+    name: str, atoms: Sequence[Atom], type_of: Callable[[Atom], str], macros: Set[str]
+) -> Iterator[str]:
+    members = _field_names(atoms)
+    fields = list(zip(atoms, members, strict=True))
     yield f"struct {name} {{"
     yield from (f"  {type_of(atom)} {field}{{}};" for atom, field in fields)
+    for field, accessor in names.second_names(members, macros).items():
+        yield from ("", f"  /// For programs in which {field} is a macro.")
+        yield f"  constexpr auto& {accessor}() {{ return {field}; }}"
+        yield f"  constexpr const auto& {accessor}() const {{ return {field}; }}"
     # As a template, the tuple costs compile time only where the method is used.
     yield from ("", f"  template <typename Self = {name}>")
     yield from ("  static constexpr auto xrl_fields() {", "    return std::tuple{")
@@ -124,24 +142,32 @@ def _struct(name: str, atoms: Sequence[Atom], type_of: Callable[[Atom], str]) ->
     yield from ("    };", "  }", "};", "")
 
 
-def _client(interface: Interface, stubs: Sequence[_Stub]) -> Iterator[str]:
+def _client(interface: Interface, stubs: Sequence[_Stub], macros: Set[str]) -> Iterator[str]:
+    second_names = names.second_names([stub.function for stub in stubs], macros)
     yield f"""\
 /// Calls {interface.full_name} on one target.
 class Client : public xipc::Client {{
  public:
   Client(xipc::Router& router, std::string_view target) : xipc::Client(router, target) {{}}"""
     for index, stub in enumerate(stubs):
-        parameter = stub.with_args(f"const {stub.args}& args, ")
-        args = stub.with_args("args") or "{}"
         yield ""
         yield from _comment(stub.method.doc, "  ///")
-        yield f"""\
+        yield _call(stub.function, stub, index)
+        if stub.function in second_names:
+            yield from ("", f"  /// For programs in which {stub.function} is a macro.")
+            yield _call(second_names[stub.function], stub, index)
+    yield "};"
+
+
+def _call(function: str, stub: _Stub, index: int) -> str:
+    parameter = stub.with_args(f"const {stub.args}& args, ")
+    args = stub.with_args("args") or "{}"
+    return f"""\
   template <typename Token>
-  auto {stub.function}({parameter}Token&& token, xipc::CallOptions options = {{}}) {{
+  auto {function}({parameter}Token&& token, xipc::CallOptions options = {{}}) {{
     return xipc::Client::invoke<{stub.stem}Method>(
         {index}, {args}, std::forward<Token>(token), options);
   }}"""
-    yield "};"
 
 
 def _target(interface: Interface, stubs: Sequence[_Stub]) -> Iterator[str]:
@@ -203,6 +229,14 @@ def _colon_list(items: Iterable[str], indent: int = 4) -> str:
     margin = "\n" + " " * indent
     listed = f",{margin}  ".join(items)
     return f"{margin}: {listed}" if listed else ""
+
+
+def _without_macros(macros: Set[str], body: list[str]) -> list[str]:
+    if not macros:
+        return body
+    hide = [f'#pragma push_macro("{name}")\n#undef {name}' for name in sorted(macros)]
+    restore = [f'#pragma pop_macro("{name}")' for name in sorted(macros)]
+    return [*hide, "", *body, "", *restore]
 
 
 def _in_namespace(namespace: str, body: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The stubs for awkward interfaces compile against the library, with the promised types."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -86,14 +87,84 @@ void use(types_v0_1::Client& types, awkward_names_v1_0::Client& awkward) {
 """
 
 
+def compile_user(text, *options):
+    Path("user.cc").write_text(text)
+    # glibc defines some macros only when optimising.
+    command = ["g++", "-std=c++20", "-O2", *options, "-Wall", "-Wextra", "-Werror", "user.cc"]
+    command += ["-Iout", f"-I{ROOT}", f"-I{BUILD}/gen"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[:4000]
+    return result.stdout
+
+
 def test_awkward_interfaces_compile(generate):
     outcome = generate(FILES, "--namespace", "my::stubs", *FILES)
     assert (outcome.status, outcome.errors) == (0, "")
-    Path("user.cc").write_text(USER)
-    command = ["g++", "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "user.cc"]
-    command += ["-Iout", f"-I{ROOT}", f"-I{BUILD}/gen"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    compile_user(USER, "-fsyntax-only")
+
+
+SYSTEM_HEADERS = "".join(
+    f"#include <{name}.h>\n"
+    for name in """arpa/inet arpa/nameser arpa/tftp byteswap ctype dirent getopt ifaddrs net/if
+    net/route netdb netinet/icmp6 netinet/if_ether netinet/igmp netinet/ip6 netinet/ip_icmp
+    netinet/tcp netinet/udp protocols/routed resolv signal sys/param sys/quota sys/socket sys/stat
+    sys/time sys/wait syslog utmp linux/rtnetlink""".split()  # noqa: SIM905
+)
+
+MACRO_USER = """
+#include "net_xif.hh"
+#include "probed_xif.hh"
+
+using namespace net_v1;
+
+// The program's macros are back.
+auto operation(const ether_arp& packet) { return packet.arp_op; }
+static_assert(no_argument == 0);
+
+constexpr HtonlArgs sample{1, 2, 3, 4, 5};
+static_assert(sample.arp_op_2() == 1 && sample.arp_op_ == 2);
+static_assert(sample.ut_name_() == 3 && sample.ut_user == 4);
+// A macro that only respells a name does so in the stubs too.
+static_assert(sample.msg_cbytes == 5);
+
+struct Server : Target {
+  using Target::Target;
+  void async_htonl(const HtonlArgs& args, xipc::Responder<HtonlReply> responder) override {
+    HtonlReply reply;
+    reply.th_code_() = args.arp_op_2();
+    responder.reply(reply);
+  }
+};
+
+void use(xipc::MethodHost& host, Client& client) {
+  const Server server(host);
+  client.htonl_(sample, [](xipc::Result<HtonlReplyView>) {});
+}
+
+// As in a program without the headers.
+#undef arp_op
+#undef htonl
+void use_plainly(Client& client) {
+  client.htonl({.arp_op = 1}, [](xipc::Result<HtonlReplyView>) {});
+}
+"""
+
+
+def test_every_macro_of_the_system_headers_may_be_a_name(generate):
+    headers = f"{SYSTEM_HEADERS}#include <sys/msg.h>\n"
+    defined = compile_user(f"{headers}#include <libxipc/router/stubs.hh>\n", "-E", "-dM")
+    macros = re.findall(r"^#define ([a-z][a-z0-9_]*)\b", defined, re.MULTILINE)
+    assert {"arp_op", "htonl", "ut_name"} <= set(macros)
+    files = {
+        "net.xif": """interface net/1 {
+            htonl ? arp_op:u32 & arp_op_:u32 & ut_name:u32 & ut_user:u32 & msg_cbytes:u32
+                -> th_code:u32; }""",
+        "probed.xif": f"""
+            interface fields/1 {{ set ? {" & ".join(f"{name}:u32" for name in macros)}; }}
+            interface methods/1 {{ {"; ".join(macros)}; }}""",
+    }
+    assert generate(files, *files).errors == ""
+    compile_user(headers + MACRO_USER, "-fsyntax-only")
 
 
 def test_messages_alone_need_no_router(generate):
