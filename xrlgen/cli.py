@@ -13,6 +13,7 @@ from xrlgen.model import InputError, Unit
 from xrlgen.parser import parse
 from xrlgen.preprocess import CONFIG_HEADER, preprocess
 from xrlgen.reserved import KEYWORDS
+from xrlgen.version import VERSION
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,6 +64,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     add("--messages-only", action="store_true",
         help="write the structs and method descriptions, but no client or target")  # fmt: skip
     add("--depfile", metavar="FILE", type=Path, help="list the files read, as a Make rule")
+    add("--version", action="version", version=VERSION)
     return parser
 
 

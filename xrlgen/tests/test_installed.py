@@ -1,9 +1,10 @@
 """The program in the place where `scons install` puts it."""
 
+import re
 import shutil
 import subprocess
 
-from tests.support.rig import SOURCE_DIR, program_path
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, program_path
 
 
 def test_the_installed_interfaces_are_searched_last(tmp_path):
@@ -21,3 +22,9 @@ def test_the_installed_interfaces_are_searched_last(tmp_path):
 
     assert "t/common/0.1/get_status" in listing()
     assert "t/common/0.1/mine" in listing("-I", "own")
+
+
+def test_the_version_is_the_librarys():
+    header = (BUILD_DIR / "gen/libxipc/version.hh").read_text()
+    printed = subprocess.check_output([program_path("xrlgen"), "--version"], text=True)
+    assert printed.splitlines() == re.findall(r'#define XIPC_VERSION "(.*)"', header)
