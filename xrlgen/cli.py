@@ -1,18 +1,22 @@
 """The command line. Nothing is written unless every input is valid."""
 
 import argparse
+import codecs
 import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from xrlgen import stubs, xrls
+from xrlgen import skeleton, stubs, xrls
 from xrlgen.lexer import tokenize
 from xrlgen.model import InputError, Unit
 from xrlgen.parser import parse
-from xrlgen.preprocess import CONFIG_HEADER, preprocess
+from xrlgen.preprocess import CONFIG_HEADER, preprocess, require_text
 from xrlgen.reserved import KEYWORDS
+from xrlgen.template import Action, Node
+from xrlgen.template_check import check
+from xrlgen.template_parser import parse_template
 from xrlgen.version import VERSION
 
 
@@ -20,10 +24,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _argument_parser().parse_args(argv)
     outputs: dict[Path, str] = {}
     inputs: list[str] = []
+    units: list[Unit] = []
+    configuration = Node("")
+    actions: list[Action] = []
     failed = False
     for path in dict.fromkeys(options.files):
         try:
+            if path.suffix.lower() == ".tp":
+                actions += parse_template(_template_text(path), str(path), configuration)
+                inputs.append(str(path))
+                continue
             unit, files = _read(path, options)
+            units.append(unit)
             inputs += files
             for output, text in _render(path, unit, options).items():
                 if outputs.setdefault(output, text) != text:
@@ -31,13 +43,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         except (InputError, OSError) as error:
             _report(error, path)
             failed = True
-    if failed:
+    if failed or not _templates_pass(actions, units):
         return 1
+    if options.check:
+        return 0
     if options.depfile:
         outputs[options.depfile] = f"{_make_words(outputs)}: {_make_words(inputs)}\n"
     for output, text in outputs.items():
         try:
-            _write(output, text)
+            is_for_editing = options.skeleton and output != options.depfile
+            (_create if is_for_editing else _write)(output, text)
         except OSError as error:
             _report(error, output)
             return 1
@@ -48,11 +63,12 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="xrlgen",
         description="Generate typed C++ clients and target bases from XRL interface files.",
-        epilog="NAME.xif becomes NAME_xif.hh, and NAME.tgt becomes NAME_tgt.hh. The exit status is"
+        epilog="NAME.xif becomes NAME_xif.hh, and NAME.tgt becomes NAME_tgt.hh. The XRLs in a"
+        " .tp template of xorp_rtrmgr are checked against the other files. The exit status is"
         " 0 on success, 1 if a file is invalid or cannot be read or written, and 2 for bad usage.",
     )
     add = parser.add_argument
-    add("files", metavar="FILE", nargs="+", type=Path, help="a .xif or .tgt file")
+    add("files", metavar="FILE", nargs="+", type=Path, help="a .xif, .tgt or .tp file")
     add("-I", dest="include_dirs", metavar="DIR", action="append", default=[],
         help="search DIR for #include files")  # fmt: skip
     add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], type=_define,
@@ -64,6 +80,10 @@ def _argument_parser() -> argparse.ArgumentParser:
     add("--messages-only", action="store_true",
         help="write the structs and method descriptions, but no client or target")  # fmt: skip
     add("--depfile", metavar="FILE", type=Path, help="list the files read, as a Make rule")
+    add("--check", action="store_true", help="only check the files, and write nothing")
+    add("--skeleton", action="store_true",
+        help="instead of stubs, write TARGET.tp and TARGET.cmds for xorp_rtrmgr;"
+        " a file that exists is kept")  # fmt: skip
     add("--version", action="version", version=VERSION)
     return parser
 
@@ -84,7 +104,7 @@ def _namespace(text: str) -> str:
 def _read(path: Path, options: argparse.Namespace) -> tuple[Unit, Sequence[str]]:
     kind = path.suffix.lower()
     if kind not in (".xif", ".tgt"):
-        raise InputError.at(str(path), "expected a name that ends in .xif or .tgt")
+        raise InputError.at(str(path), "expected a name that ends in .xif or .tgt, or in .tp")
     source = preprocess(path, options.include_dirs, options.defines)
     if source.config_missing:
         _warn(path, f"<{CONFIG_HEADER}> was not found and counts as empty; use -I DIR or -D NAME")
@@ -96,7 +116,26 @@ def _read(path: Path, options: argparse.Namespace) -> tuple[Unit, Sequence[str]]
     return unit, source.files
 
 
+def _template_text(path: Path) -> str:
+    require_text(path)
+    content = path.read_bytes()
+    if content.startswith(codecs.BOM_UTF8):
+        _warn(path, "xorp_rtrmgr refuses a byte-order mark; remove it before installing the file")
+    if b"\r" in content:
+        _warn(path, "xorp_rtrmgr refuses CR in line ends; save with LF before installing the file")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _templates_pass(actions: Sequence[Action], units: Sequence[Unit]) -> bool:
+    findings = check(actions, units)
+    for finding in findings:
+        print(finding.text, file=sys.stderr)
+    return not any(finding.is_error for finding in findings)
+
+
 def _render(path: Path, unit: Unit, options: argparse.Namespace) -> dict[Path, str]:
+    if options.skeleton:
+        return _skeletons(path, unit, options.output_dir)
     kind = path.suffix.lower().lstrip(".")
     texts = {
         f"{path.stem}_{kind}.hh": stubs.header(
@@ -106,6 +145,16 @@ def _render(path: Path, unit: Unit, options: argparse.Namespace) -> dict[Path, s
     if options.xrls and kind == "tgt":
         texts[f"{path.stem}.xrls"] = xrls.listing(unit)
     return {options.output_dir / name: text for name, text in texts.items()}
+
+
+def _skeletons(path: Path, unit: Unit, folder: Path) -> dict[Path, str]:
+    if not unit.targets:
+        raise InputError.at(str(path), "--skeleton needs a target; give it a .tgt file")
+    texts = {}
+    for target in unit.targets:
+        texts[folder / f"{target.name}.tp"] = skeleton.template(target)
+        texts[folder / f"{target.name}.cmds"] = skeleton.commands(target)
+    return texts
 
 
 def _make_words(paths: Iterable[Path | str]) -> str:
@@ -122,6 +171,22 @@ def _write(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _create(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        file = path.open("x", encoding="utf-8", errors="surrogateescape")
+    except FileExistsError:
+        _warn(path, "the file exists and is kept; use -o DIR for a fresh skeleton")
+        return
+    try:
+        with file:
+            file.write(text)
+    except OSError:
+        # The next run would take half a file for the user's own.
+        path.unlink()
+        raise
 
 
 def _warn(path: Path, problem: str) -> None:

@@ -52,6 +52,16 @@ class Method:
         )
 
 
+# Every router serves common/0.1, whether or not its target lists it.
+COMMON_METHODS = (
+    Method("get_target_name", (), (Atom("name", "txt"),), ()),
+    Method("get_version", (), (Atom("version", "txt"),), ()),
+    Method("get_status", (), (Atom("status", "u32"), Atom("reason", "txt")), ()),
+    Method("shutdown", (), (), ()),
+    Method("startup", (), (), ()),
+)
+
+
 @dataclass(frozen=True)
 class Interface:
     name: str

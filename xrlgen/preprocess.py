@@ -35,7 +35,7 @@ def marker_file(marker: re.Match[str]) -> str:
 
 
 def preprocess(path: Path, include_dirs: Sequence[str], defines: Sequence[str]) -> Preprocessed:
-    _require_text(path)
+    require_text(path)
     with tempfile.TemporaryDirectory(prefix="xrlgen.") as fallback:
         empty_config = Path(fallback, CONFIG_HEADER)
         empty_config.touch()
@@ -48,7 +48,7 @@ def preprocess(path: Path, include_dirs: Sequence[str], defines: Sequence[str]) 
     named = dict.fromkeys(map(marker_file, re.finditer(LINE_MARKER, text, re.MULTILINE)))
     files = tuple(name for name in named if os.path.isfile(name))
     for name in files:
-        _require_text(Path(name))
+        require_text(Path(name))
     crlf_files = frozenset(name for name in files if b"\r\n" in Path(name).read_bytes())
     return Preprocessed(text, files, crlf_files, config_missing=str(empty_config) in named)
 
@@ -64,7 +64,7 @@ def _operand(path: str) -> str:
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
-def _require_text(path: Path) -> None:
+def require_text(path: Path) -> None:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content:
         raise InputError.at(f"{path}:1", "expected UTF-8 text, found UTF-16 or binary data")

@@ -89,3 +89,25 @@ def test_the_stubs_compile(generated):
         [*command, f"-I{ROOT}", f"-I{BUILD}/gen"], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr[:4000]
+
+
+def with_every_target(xorp_source, xorp_build, *arguments):
+    targets = (xorp_source / "xrl/targets").glob("*.tgt")
+    result = xrlgen("-I", xorp_source / "xrl/interfaces", "-I", xorp_build, *arguments, *targets)
+    return [line for line in result.stderr.splitlines() if ".tgt: warning" not in line]
+
+
+def test_xorps_templates_show_only_their_real_faults(xorp_source, xorp_build):
+    templates = sorted((xorp_source / "etc/templates").glob("*.tp"))
+    findings = with_every_target(xorp_source, xorp_build, "--check", *templates)
+    assert [re.sub(r".*/(\w+\.tp):\d+: error", r"\1", line) for line in findings] == [
+        "ospfv2.tp: $(DEFAULT) needs a default, and 'transit-area' has none",
+        "ospfv3.tp: $(DEFAULT) needs a default, and 'transit-area' has none",
+        *["ospfv3.tp: $(@) is ipv4, which does not fit neighbour_address:ipv6"] * 2,
+    ]
+
+
+def test_the_skeletons_of_xorps_targets_pass_the_check(xorp_source, xorp_build, tmp_path):
+    assert with_every_target(xorp_source, xorp_build, "--skeleton", "-o", tmp_path) == []
+    assert (tmp_path / "bgp.tp").exists()
+    assert with_every_target(xorp_source, xorp_build, "--check", *tmp_path.glob("*.tp")) == []
