@@ -2,8 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
-from SCons.Script import COMMAND_LINE_TARGETS
+from SCons.Script import COMMAND_LINE_TARGETS, Action
 
 from xipc_build import VERSION, Env, Node, Nodes
 from xipc_build.boundary import public_headers
@@ -51,7 +52,7 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
     nodes = [env.Install(root.Dir(folder), files) for folder, files in contents.items()]
     for module in modules:
         nodes += env.InstallAs(root.File(module.get_path(env["BUILD"])), module)
-    nodes += env.InstallVersionedLib(root.Dir("lib"), env["SHARED_LIBRARY"])
+    nodes += _shared_library(env, root.Dir("lib"))
     for completion in find(env, "tools/xrl/xrl.bash"):
         nodes += env.InstallAs(root.File("share/bash-completion/completions/xrl"), completion)
     if all(has_header(env, header) for header in ("gmock/gmock.h", "rapidcheck.h")):
@@ -60,6 +61,23 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
     else:
         print("xipc_transport_suite is left out: it needs scripts/install_deps.sh test")
     env.Alias("install", nodes)
+
+
+def _shared_library(env: Env, folder: Node) -> Nodes:
+    """XORP's programs load a libxipc.so of their own, so ours has that name only in lib/xipc."""
+    library = env["SHARED_LIBRARY"][0]
+    soname = f"libxipc.so.{VERSION.partition('.')[0]}"
+
+    def make_links(target: Nodes, source: Nodes, env: Env) -> None:
+        for link, destination in zip(target, (library.name, f"../{soname}"), strict=True):
+            os.symlink(destination, link.abspath)
+        released_link = Path(folder.abspath, "libxipc.so")
+        if released_link.is_symlink() and os.readlink(released_link).startswith(soname):
+            released_link.unlink()
+
+    installed: Nodes = env.Install(folder, library)
+    links = [folder.File(soname), folder.File("xipc/libxipc.so")]
+    return [*installed, *env.Command(links, installed, Action(make_links, "Link $TARGETS"))]
 
 
 def _man_page(env: Env, program: Node) -> Nodes:

@@ -1,5 +1,6 @@
 """The package as a user meets it: installed from the tarball, moved, and built against."""
 
+import os
 import re
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_the_tree_is_complete(prefix):
         "include/libxipc/finder/server.hh",
         "include/libxipc/transports/plugin_api.h",
         "lib/libxipc.a",
-        "lib/libxipc.so",
+        "lib/xipc/libxipc.so",
         "lib/libxipc.so.0",
         "lib/xipc/plugins/seqpacket.so",
         "share/bash-completion/completions/xrl",
@@ -46,6 +47,10 @@ def test_a_man_page_has_every_option(prefix, program):
     page = (prefix / f"share/man/man1/{program}.1").read_text().replace("\\-", "-")
     assert "--help" in options
     assert [option for option in options if option not in page] == []
+
+
+def test_no_library_hides_xorps_from_the_loader(prefix):
+    assert not os.path.lexists(prefix / "lib/libxipc.so")
 
 
 def test_programs_load_the_library_beside_them(prefix):
