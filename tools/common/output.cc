@@ -1,35 +1,88 @@
+// Output has a buffer of its own, since stdio loses text when a descriptor is non-blocking, as one
+// that is shared with another program may be.
+
 #include "tools/common/output.hh"
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
+#include <string>
 #include <system_error>
-#include <tuple>
 
 #include "libxipc/wire/error.hh"
 
 namespace xipc::tools {
 namespace {
 
-[[noreturn]] void throw_write_error() {
-  throw std::system_error(errno, std::generic_category(), "cannot write the output");
+constexpr std::size_t buffer_size = 4096;
+
+/// Returns an errno value, or 0.
+int write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd reader{.fd = descriptor, .events = POLLOUT, .revents = 0};
+      ::poll(&reader, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+class StandardOutput {
+ public:
+  StandardOutput() = default;
+  StandardOutput(const StandardOutput&) = delete;
+  StandardOutput& operator=(const StandardOutput&) = delete;
+  ~StandardOutput() { flush(); }
+
+  void write(std::string_view text) {
+    waiting_ += text;
+    if (is_terminal_ || waiting_.size() >= buffer_size) flush();
+  }
+
+  void flush() {
+    if (error_ == 0) error_ = write_all(STDOUT_FILENO, waiting_);
+    waiting_.clear();
+  }
+
+  void check() const {
+    if (error_ != 0) {
+      throw std::system_error(error_, std::generic_category(), "cannot write the output");
+    }
+  }
+
+ private:
+  std::string waiting_;
+  bool is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+  int error_ = 0;
+};
+
+StandardOutput& standard_output() {
+  static StandardOutput output;
+  return output;
 }
 
 }  // namespace
 
 void write_output(std::string_view text) {
-  if (text.empty()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) throw_write_error();
+  standard_output().write(text);
+  standard_output().check();
 }
 
 void flush_output() {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw_write_error();
+  standard_output().flush();
+  standard_output().check();
 }
 
 void complain(std::string_view program, std::string_view message) {
-  std::ignore = std::fflush(stdout);
-  std::ignore = std::fputs(fmt::format("{}: {}\n", program, printable(message)).c_str(), stderr);
+  standard_output().flush();
+  write_all(STDERR_FILENO, fmt::format("{}: {}\n", program, printable(message)));
 }
 
 }  // namespace xipc::tools
