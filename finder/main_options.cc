@@ -81,7 +81,7 @@ CommandLine read_command_line(int argc, char** argv) {
 
   for (const std::string& host : hosts) {
     const auto address = look_up_host(host);
-    require(address ? server.permits.add_host(*address) : address.error(), "-a");
+    require(address ? server.permits.add_host(without_zone(*address)) : address.error(), "-a");
   }
   for (const std::string& net : nets) require(server.permits.add_net(net), "-n");
   return command;

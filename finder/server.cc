@@ -27,7 +27,8 @@ Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address) {
   const auto host = look_up_host(address.host);
   if (!host) return host.error();
   auto listener = listen_tcp({*host, address.port});
-  if (listener) address.assign((*listener)->address());
+  if (listener)
+    address = {.host = *host, .port = IpEndpoint::split((*listener)->address(), {})->port};
   return listener;
 }
 
@@ -75,7 +76,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
     for (const std::string& own : own_addresses()) options_.permits.add_host(own).value();
     if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
     for (FinderAddress& address : options_.addresses) listen(address);
-    group_->start({}, [] { return true; });
+    group_->start([this](Duration /*elapsed*/) { stay_reachable(); }, [] { return true; });
   }
 
   Core(const Core&) = delete;
@@ -103,9 +104,13 @@ class Server::Core : public std::enable_shared_from_this<Core> {
     acceptors_.back()->start();
   }
 
+  void stay_reachable() {
+    for (const auto& acceptor : acceptors_) acceptor->stay_reachable();
+  }
+
   bool may_connect(const Channel& channel, bool is_tcp) {
     if (is_tcp) {
-      const std::string host = IpEndpoint::split(channel.peer_address(), {})->host;
+      const std::string host = without_zone(IpEndpoint::split(channel.peer_address(), {})->host);
       // An interface may have got its address after we started.
       if (!options_.permits.admits(host) && std::ranges::count(own_addresses(), host) == 0) {
         logger().warn("hosts that are not permitted",

@@ -4,7 +4,23 @@
 
 #include <algorithm>
 
+#include "libxipc/transports/ip_endpoint.hh"
+
 namespace xipc {
+namespace {
+
+std::vector<Xrl> in_zone(std::vector<Xrl> resolutions, const std::string& zone) {
+  for (Xrl& xrl : resolutions) {
+    if (zone.empty() || xrl.family != "stcp") continue;
+    if (const auto endpoint = IpEndpoint::split(xrl.target, {});
+        endpoint && endpoint->needs_zone()) {
+      xrl.target = IpEndpoint{endpoint->host + "%" + zone, endpoint->port}.to_string();
+    }
+  }
+  return resolutions;
+}
+
+}  // namespace
 
 Destinations::Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,
                            const Families& families, Settings settings)
@@ -12,7 +28,7 @@ Destinations::Destinations(SessionGroup& group, Launcher& launcher, FinderLink& 
       launcher_(launcher),
       finder_(finder),
       families_(families),
-      settings_(settings) {}
+      settings_(std::move(settings)) {}
 
 std::shared_ptr<Destination> Destinations::get(std::string_view name, std::string_view family) {
   auto& destination =
@@ -31,7 +47,7 @@ std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions
   std::shared_ptr<Link>& link = links_[addresses];
   if (!link || link->failure()) {
     link = std::make_shared<Link>(group_, settings_.spin_limit, [this] { note_progress(); });
-    link->connect(resolutions, families_);
+    link->connect(in_zone(resolutions, settings_.zone), families_);
   }
   return link;
 }

@@ -16,6 +16,8 @@ class Destinations {
   struct Settings {
     Duration spin_limit;
     bool traces;
+    /// The interface for link-local addresses, which peers give without one.
+    std::string zone;
   };
 
   Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,

@@ -127,6 +127,12 @@ class Listener {
   /// Readable while somebody is waiting; or -1, and the waker is called on each arrival.
   [[nodiscard]] virtual int descriptor() const = 0;
   virtual void set_waker(const Waker& /*waker*/) {}
+
+  /// Whether callers can no longer dial the address, as when its file was deleted.
+  [[nodiscard]] virtual bool has_lost_address() const { return false; }
+
+  /// Listens at the same address again. Nothing watches the descriptor meanwhile.
+  virtual Result<void> regain_address() { return {}; }
 };
 
 }  // namespace xipc

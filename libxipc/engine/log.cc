@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 
+#include "libxipc/engine/standard_error.hh"
 #include "libxipc/wire/error.hh"
 
 namespace xipc {
@@ -22,8 +22,7 @@ void Logger::log(LogLevel level, std::string_view message) const {
     sink_(level, line);
     return;
   }
-  const std::string_view label = level == LogLevel::warning ? "warning: " : "";
-  std::ignore = std::fputs(fmt::format("{}: {}{}\n", name_, label, line).c_str(), stderr);
+  log_to_standard_error(name_, level == LogLevel::warning ? "warning: " + line : line);
 }
 
 void Logger::warn(std::string_view topic, std::string_view message) {

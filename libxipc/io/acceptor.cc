@@ -24,6 +24,21 @@ void Acceptor::start() {
   loop_.post(accept);
 }
 
+void Acceptor::stay_reachable() {
+  if (!listener_->has_lost_address()) return;
+  // Callers that came before the loss would be hung up on.
+  accept_some();
+  watch_.reset();
+  const Result<void> regained = listener_->regain_address();
+  start();
+  const std::string loss = "the socket at " + listener_->address() + " was deleted";
+  if (regained) {
+    context_->logger.log(LogLevel::warning, loss + ", and has been made again");
+  } else {
+    context_->logger.warn("deleted sockets", loss + "; " + regained.error().note);
+  }
+}
+
 void Acceptor::accept_some() {
   for (int accepted = 0; accepted < most_at_once; ++accepted) {
     auto channel = listener_->accept();

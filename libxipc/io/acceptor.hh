@@ -22,6 +22,9 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
 
   void start();
 
+  /// Listens again if the address has been lost, and logs that. Call it every few seconds.
+  void stay_reachable();
+
  private:
   void accept_some();
 

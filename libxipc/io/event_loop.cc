@@ -6,6 +6,7 @@
 #include <map>
 
 #include "libxipc/io/asio_reactor.hh"
+#include "libxipc/io/standard_descriptors.hh"
 
 namespace xipc {
 
@@ -44,7 +45,9 @@ class EventLoop::Service final : public asio::execution_context::service {
 };
 
 EventLoop::EventLoop(asio::io_context& context)
-    : context_(&context), service_(&asio::use_service<Service>(context)) {}
+    : context_(&context), service_(&asio::use_service<Service>(context)) {
+  reserve_standard_descriptors();
+}
 
 EventLoop::EventLoop(asio::io_context& context, std::unique_ptr<Reactor> reactor)
     : context_(&context), service_(&asio::make_service<Service>(context, std::move(reactor))) {}

@@ -10,6 +10,7 @@
 
 #include "libxipc/io/alarm_queue.hh"
 #include "libxipc/io/handler_memory.hh"
+#include "libxipc/io/standard_descriptors.hh"
 #include "libxipc/io/watch_set.hh"
 #include "libxipc/wire/error.hh"
 
@@ -107,6 +108,7 @@ class GuestLoop::Core final : public Reactor {
 };
 
 GuestLoop::GuestLoop() : context_(std::make_unique<asio::io_context>(1)) {
+  reserve_standard_descriptors();
   auto core = std::make_unique<Core>(*context_);
   core_ = core.get();
   const EventLoop installs_the_core(*context_, std::move(core));

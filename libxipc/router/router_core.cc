@@ -21,7 +21,7 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
                options_.trace_finder},
               finder_handlers_),
       destinations_(*group_, *launcher_, finder_, families_,
-                    {options_.spin_limit, options_.trace_calls}),
+                    {options_.spin_limit, options_.trace_calls, link_local_zone(options_)}),
       reception_(*group_, methods_, {options_.spin_limit, options_.trace_calls}),
       registration_(take_identity(class_name), *methods_, finder_, *launcher_,
                     {.registered = [this] { handle_registration(); },
@@ -75,6 +75,7 @@ void RouterCore::offer_built_in_methods() {
 }
 
 void RouterCore::tick(Duration elapsed) {
+  reception_.stay_reachable();
   break_standoffs(*group_, destinations_);
   destinations_.collect_unused();
   if (finder_.is_up()) destinations_.remind_finder();

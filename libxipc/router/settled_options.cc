@@ -60,7 +60,12 @@ std::string new_instance_name(std::string_view class_name, const RouterOptions& 
         "\"finder\"",
         printable(excerpt(class_name)), longest_class));
   }
-  return fmt::format("{}-{}@{}", class_name, random_hex(32), options.listen_address);
+  return fmt::format("{}-{}@{}", class_name, random_hex(32), without_zone(options.listen_address));
+}
+
+std::string link_local_zone(const RouterOptions& options) {
+  const std::string own = zone_of(options.listen_address);
+  return own.empty() ? zone_of(options.finder.host) : own;
 }
 
 }  // namespace xipc

@@ -14,4 +14,7 @@ Families families_of(const RouterOptions& options);
 /// A unique name for an instance of the class. Throws SetupError if that cannot name a class.
 std::string new_instance_name(std::string_view class_name, const RouterOptions& options);
 
+/// The interface on which peers with link-local addresses are, or nothing.
+std::string link_local_zone(const RouterOptions& options);
+
 }  // namespace xipc

@@ -52,6 +52,10 @@ void Reception::keep_sweeping(SocketSweeper sweeper) {
       {}, [this, sweeper = std::move(sweeper)]() mutable { keep_sweeping(std::move(sweeper)); });
 }
 
+void Reception::stay_reachable() {
+  for (const auto& acceptor : acceptors_) acceptor->stay_reachable();
+}
+
 void Reception::stop_listening() {
   sweep_timer_.cancel();
   acceptors_.clear();

@@ -27,6 +27,9 @@ class Reception {
   /// warning, and callers fall back to those.
   std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
 
+  /// Makes again each endpoint that has been deleted.
+  void stay_reachable();
+
   /// Removes the endpoints. Connections carry on.
   void stop_listening();
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
 
@@ -12,6 +13,7 @@
 
 #include "libxipc/wire/address.hh"
 #include "libxipc/wire/number.hh"
+#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {
@@ -43,13 +45,20 @@ std::string text_of_raw(const Raw& raw) {
   return A(std::bit_cast<typename A::Octets>(raw)).to_string();
 }
 
+std::string zone_suffix(std::uint32_t interface) {
+  if (interface == 0) return {};
+  std::array<char, IF_NAMESIZE> name{};
+  if (::if_indextoname(interface, name.data()) == nullptr) return fmt::format("%{}", interface);
+  return fmt::format("%{}", name.data());
+}
+
 IpEndpoint endpoint_of(const sockaddr* address) {
   if (address->sa_family == AF_INET) {
     const auto* v4 = reinterpret_cast<const sockaddr_in*>(address);
     return {text_of_raw<Ipv4>(v4->sin_addr), ntohs(v4->sin_port)};
   }
   const auto* v6 = reinterpret_cast<const sockaddr_in6*>(address);
-  return {text_of_raw<Ipv6>(v6->sin6_addr), ntohs(v6->sin6_port)};
+  return {text_of_raw<Ipv6>(v6->sin6_addr) + zone_suffix(v6->sin6_scope_id), ntohs(v6->sin6_port)};
 }
 
 }  // namespace
@@ -85,6 +94,18 @@ std::string IpEndpoint::to_string() const {
 
 bool IpEndpoint::is_loopback() const { return host.starts_with("127.") || host == "::1"; }
 
+bool IpEndpoint::needs_zone() const {
+  in6_addr address{};
+  return ::inet_pton(AF_INET6, host.c_str(), &address) == 1 && IN6_IS_ADDR_LINKLOCAL(&address);
+}
+
+std::string zone_of(std::string_view host) {
+  take_until(host, '%');
+  return std::string(host);
+}
+
+std::string without_zone(std::string_view host) { return std::string(take_until(host, '%')); }
+
 Result<std::string> look_up_host(const std::string& name) {
   // The resolver would take 19999 for 0.0.78.31, and 010.0.0.1 for 8.0.0.1.
   if (in_addr legacy{}; ::inet_aton(name.c_str(), &legacy) != 0 && !Ipv4::parse(name)) {
@@ -116,7 +137,7 @@ std::vector<std::string> own_addresses() {
   for (const ifaddrs* entry = interfaces; entry != nullptr; entry = entry->ifa_next) {
     const sockaddr* address = entry->ifa_addr;
     if (address != nullptr && (address->sa_family == AF_INET || address->sa_family == AF_INET6)) {
-      addresses.push_back(endpoint_of(address).host);
+      addresses.push_back(without_zone(endpoint_of(address).host));
     }
   }
   return addresses;

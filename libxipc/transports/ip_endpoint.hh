@@ -10,7 +10,8 @@
 
 namespace xipc {
 
-/// A numeric IPv4 or IPv6 address and a port.
+/// A numeric IPv4 or IPv6 address and a port. A link-local address may name its interface in a
+/// zone, as fe80::1%eth0 does.
 struct IpEndpoint {
   std::string host{};
   std::uint16_t port = 0;
@@ -29,8 +30,17 @@ struct IpEndpoint {
 
   [[nodiscard]] bool is_loopback() const;
 
+  /// Whether it is link-local, and does not say on which link.
+  [[nodiscard]] bool needs_zone() const;
+
   friend bool operator==(const IpEndpoint&, const IpEndpoint&) = default;
 };
+
+/// What follows the `%` of an address, if anything.
+std::string zone_of(std::string_view host);
+
+/// An address as others must be told it, since a zone means something only on this machine.
+std::string without_zone(std::string_view host);
 
 /// The numeric address of a host name, IPv4 if it has one. It blocks, so it is for start-up only.
 Result<std::string> look_up_host(const std::string& name);
@@ -38,7 +48,7 @@ Result<std::string> look_up_host(const std::string& name);
 /// The address of ours from which `peer` would be reached. Nothing is sent.
 Result<std::string> local_address_toward(const IpEndpoint& peer);
 
-/// The numeric addresses of this machine's interfaces.
+/// The numeric addresses of this machine's interfaces, without zones.
 std::vector<std::string> own_addresses();
 
 }  // namespace xipc

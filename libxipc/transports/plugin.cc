@@ -127,6 +127,18 @@ class PluginListener final : public Listener {
     return address != nullptr ? address : "";
   }
 
+  [[nodiscard]] bool has_lost_address() const override {
+    return std::ranges::any_of(files_, [](const auto& open) { return open.file->is_missing(); });
+  }
+
+  Result<void> regain_address() override {
+    for (const OpenFile& open : files_) {
+      if (!open.file->is_missing()) continue;
+      if (auto made = open.file->make_again(); !made) return made;
+    }
+    return {};
+  }
+
   [[nodiscard]] int descriptor() const override { return table_.descriptor(*listener_); }
 
   Result<std::unique_ptr<Channel>> accept() override {

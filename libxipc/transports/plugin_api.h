@@ -34,7 +34,7 @@ struct xipc_listen_options {
   /* Makes a listening, non-blocking UNIX socket of type SOCK_STREAM or SOCK_SEQPACKET, named,
    * protected and swept like libxipc's own. Its address is its path with `:` for each `/`. Both
    * stay libxipc's, and last until close_listener returns. On -1, listen should fail, and libxipc
-   * reports the cause. */
+   * reports the cause. If the file is deleted, libxipc puts a new socket under the same number. */
   int (*open_socket_file)(void* context, int type, const char** address);
   void* context;
 };

@@ -2,15 +2,19 @@
 
 #include <poll.h>
 
+#include "libxipc/io/standard_descriptors.hh"
+
 namespace xipc {
 
 Result<Descriptor> open_stream_socket(int address_family, int type) {
+  reserve_standard_descriptors();
   Descriptor socket(::socket(address_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!socket) return system_failure("cannot open a socket", errno);
   return socket;
 }
 
 Result<Descriptor> accept_socket(const Descriptor& listener, SocketAddress* peer) {
+  reserve_standard_descriptors();
   Descriptor socket(::accept4(listener.get(), peer != nullptr ? peer->get() : nullptr,
                               peer != nullptr ? &peer->size : nullptr,
                               SOCK_NONBLOCK | SOCK_CLOEXEC));

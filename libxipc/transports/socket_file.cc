@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include "libxipc/transports/random.hh"
@@ -44,6 +46,13 @@ void give_to_xorp_group(const std::string& path) {
     // A user outside the group may not do this, and then keeps the socket to its own group.
     std::ignore = ::lchown(path.c_str(), static_cast<uid_t>(-1), entry.gr_gid);
   }
+}
+
+/// Rises with each fork, in the parent and in the child.
+unsigned fork_count() {
+  static std::atomic<unsigned> count = 0;
+  [[maybe_unused]] static const int once = ::pthread_atfork([] { ++count; }, nullptr, nullptr);
+  return count;
 }
 
 Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type) {
@@ -95,17 +104,38 @@ Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& pat
 }
 
 SocketFile::SocketFile(Descriptor socket, std::string path)
-    : socket_(std::move(socket)), path_(std::move(path)), owner_(::getpid()) {
+    : socket_(std::move(socket)), path_(std::move(path)), forks_before_(fork_count()) {
   struct stat file{};
   if (::lstat(path_.c_str(), &file) == 0) inode_ = file.st_ino;
 }
 
 SocketFile::~SocketFile() {
-  // The file may have been replaced by another's, and a forked child does not own its parent's.
+  // The file may have been replaced by another's.
   struct stat file{};
-  if (::getpid() == owner_ && ::lstat(path_.c_str(), &file) == 0 && file.st_ino == inode_) {
-    ::unlink(path_.c_str());
+  if (::lstat(path_.c_str(), &file) != 0 || file.st_ino != inode_) return;
+  if (fork_count() != forks_before_) {
+    socket_ = Descriptor();
+    if (!is_dead_socket(path_)) return;
   }
+  ::unlink(path_.c_str());
+}
+
+bool SocketFile::is_missing() const {
+  return ::access(path_.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
+Result<void> SocketFile::make_again() {
+  int type = SOCK_STREAM;
+  socklen_t size = sizeof(type);
+  ::getsockopt(descriptor(), SOL_SOCKET, SO_TYPE, &type, &size);
+  const auto fresh = listen_at(path_, type);
+  if (!fresh) return fresh.error();
+  if (::dup3((*fresh)->descriptor(), descriptor(), O_CLOEXEC) < 0) {
+    return system_failure("cannot listen on " + path_, errno);
+  }
+  inode_ = std::exchange((*fresh)->inode_, 0);
+  forks_before_ = fork_count();
+  return {};
 }
 
 std::string SocketFile::address() const {

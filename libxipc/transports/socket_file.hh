@@ -13,7 +13,8 @@
 
 namespace xipc {
 
-/// A listening socket with mode 0660, in group xorp where that exists. It removes its own file.
+/// A listening socket with mode 0660, in group xorp where that exists. Of the processes that
+/// share it after a fork, the last to destroy it removes its file.
 class SocketFile {
  public:
   /// Listens at `xrl.<class>.<pid>.<random>`, after one step of sweeping, which is all that
@@ -38,11 +39,17 @@ class SocketFile {
   /// Null if nobody is waiting.
   [[nodiscard]] Result<std::unique_ptr<SocketChannel>> accept() const;
 
+  /// Whether its file has been deleted, as by a cleaner of old files.
+  [[nodiscard]] bool is_missing() const;
+
+  /// Puts a new socket at the same path, under the same descriptor number.
+  Result<void> make_again();
+
  private:
   Descriptor socket_;
   std::string path_;
   ino_t inode_ = 0;
-  pid_t owner_;
+  unsigned forks_before_;
 };
 
 /// Fails, naming the path, if it does not fit.

@@ -59,7 +59,8 @@ class TcpListener final : public Listener {
   explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] std::string address() const override {
-    return local_endpoint(socket_.get()).to_string();
+    const IpEndpoint local = local_endpoint(socket_.get());
+    return IpEndpoint{without_zone(local.host), local.port}.to_string();
   }
   [[nodiscard]] int descriptor() const override { return socket_.get(); }
 

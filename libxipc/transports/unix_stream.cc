@@ -16,6 +16,8 @@ class UnixListener final : public Listener {
 
   [[nodiscard]] std::string address() const override { return file_->address(); }
   [[nodiscard]] int descriptor() const override { return file_->descriptor(); }
+  [[nodiscard]] bool has_lost_address() const override { return file_->is_missing(); }
+  Result<void> regain_address() override { return file_->make_again(); }
   Result<std::unique_ptr<Channel>> accept() override { return as_channel(file_->accept()); }
 
  private:

@@ -99,3 +99,21 @@ def test_a_host_that_the_finder_gave_up_on_returns_when_the_partition_heals(rig,
 
     network.connect(there)
     assert caller.echo(target.ready()) == echoed_on("t")
+
+
+def test_hosts_that_have_only_link_local_addresses_call_each_other(rig):
+    network = Network(rig, 6)
+    here, there = network.add_host(), network.add_host()
+    # The hub's interface has another name than the hosts' have, so a zone must never be passed on.
+    network.hub.ip("address add fe80::1/64 dev hub nodad")
+    here.ip("address add fe80::2/64 dev wire nodad")
+    there.ip("address add fe80::3/64 dev wire nodad")
+
+    rig.env["XORP_FINDER_SERVER_ADDRESS"] = f"[fe80::1%hub]:{rig.port}"
+    finder = start_finder(rig, network, "-n", "fe80::/64")
+    assert f"listening on [fe80::1%hub]:{rig.port}" in finder.errors()
+    manager = start_on(rig, network.hub, "manager").ready()
+    rig.env["XORP_FINDER_SERVER_ADDRESS"] = f"[fe80::1%wire]:{rig.port}"
+    target, remote = start_on(rig, here, "target").ready(), start_on(rig, there, "remote").ready()
+
+    assert remote.echo(target) == manager.echo(target) == target.echo(manager) == echoed_on("t")
