@@ -18,7 +18,7 @@ _NOT_INSTALLED = ("hello",)
 _LINKED_FROM_DOCS = (
     "docs/plots",
     "examples/hello",
-    "examples/route_feed",
+    "tools/route_feed",
     "examples/seqpacket",
     "xrl",
 )

@@ -26,7 +26,6 @@ _TEST_LIBRARIES = ("gmock", "gtest_main", "gtest", "rapidcheck")
 # Program code that a suite tests directly, and the files of it that only a program can use.
 _CODE_UNDER_TEST = {
     "tools": ["tools/call_xrl/*.cc", "tools/xrl/*.cc", "tools/common/*.cc"],
-    "examples": ["examples/route_feed/*.cc"],
     "adapter": ["adapter/bridge/*.cc"],
 }
 _ENTRY_POINTS = ("main.cc", "options.cc")

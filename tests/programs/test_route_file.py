@@ -143,5 +143,5 @@ def test_output_that_cannot_be_written_is_a_failure(rig):
 
 
 def test_the_sample_file_is_sound(rig):
-    result = rig.run("route_feed", "--check", SOURCE_DIR / "examples/route_feed/routes.txt")
+    result = rig.run("route_feed", "--check", SOURCE_DIR / "tools/route_feed/routes.txt")
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 3)
