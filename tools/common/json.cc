@@ -2,16 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <boost/json/serialize.hpp>
+#include <boost/locale/utf.hpp>
 #include <cmath>
 
 #include "libxipc/wire/text.hh"
-#include "tools/common/unicode.hh"
 
 namespace xipc::tools {
 namespace {
 
-constexpr char32_t replacement_character = 0xFFFD;
+namespace utf = boost::locale::utf;
+
+/// Takes one character from the front of `text`. A byte that starts none is taken as U+FFFD.
+char32_t take_character(std::string_view& text) {
+  constexpr char32_t replacement_character = 0xFFFD;
+  const char* next = text.data();
+  const utf::code_point character = utf::utf_traits<char>::decode(next, next + text.size());
+  const bool is_valid = utf::is_valid_codepoint(character);
+  text.remove_prefix(is_valid ? static_cast<std::size_t>(next - text.data()) : 1);
+  return is_valid ? character : replacement_character;
+}
 
 json::value atom_json(const AtomView& atom) {
   if (!atom.has_value()) return nullptr;
@@ -62,14 +73,13 @@ std::string json_line(const json::value& value) {
   const std::string serialized = json::serialize(value);
   std::string line;
   for (std::string_view rest = serialized; !rest.empty();) {
-    const char32_t character = take_utf8(rest).value_or(replacement_character);
+    const char32_t character = take_character(rest);
     if (character <= '~') {
       line += static_cast<char>(character);
-    } else if (character < first_supplementary) {
-      append_escape(line, character);
     } else {
-      append_escape(line, first_high_surrogate + ((character - first_supplementary) >> 10U));
-      append_escape(line, first_low_surrogate + (character & 0x3FFU));
+      std::array<char16_t, 2> units{};
+      const char16_t* end = utf::utf_traits<char16_t>::encode(character, units.data());
+      for (const char16_t* unit = units.data(); unit != end; ++unit) append_escape(line, *unit);
     }
   }
   return line + '\n';

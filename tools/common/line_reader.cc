@@ -2,17 +2,19 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <iconv.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <system_error>
 #include <utility>
 
 #include "libxipc/transports/descriptor.hh"
-#include "tools/common/unicode.hh"
 
 namespace xipc::tools {
 namespace {
@@ -22,6 +24,18 @@ using namespace std::string_view_literals;
 constexpr std::size_t block_size = 65536;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr char dos_end_of_file = '\x1A';
+
+struct WideEncoding {
+  std::string_view mark;
+  const char* name;
+};
+
+/// The mark of UTF-16LE is the start of UTF-32LE's, and so comes after it.
+constexpr std::array<WideEncoding, 4> wide_encodings{{{"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                                      {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                                      {"\xFF\xFE", "UTF-16LE"},
+                                                      {"\xFE\xFF", "UTF-16BE"}}};
+constexpr std::size_t longest_mark = 4;
 
 [[noreturn]] void throw_errno() { throw InputError(std::generic_category().message(errno)); }
 
@@ -63,7 +77,9 @@ bool LineReader::read(std::string& line) {
     }
     position_ += length;
     if (position_ == text_.size()) continue;
-    if (text_[position_] == '\0') throw InputError("this is not text: it holds a NUL byte");
+    if (text_[position_] == '\0') {
+      throw NotText("this is not text: it holds a NUL byte, or is UTF-16 with no byte-order mark");
+    }
     follows_cr_ = text_[position_++] == '\r';
     is_ended = true;
   }
@@ -77,12 +93,11 @@ bool LineReader::refill() {
   text_.clear();
   position_ = 0;
   while (true) {
-    if (unit_size_ != 0 || detect_encoding()) {
-      if (unit_size_ == 1) {
-        text_.swap(undecoded_);
-      } else {
-        decode_wide();
-      }
+    if (!is_encoding_known_ && (undecoded_.size() >= longest_mark || is_at_end_)) read_mark();
+    if (converter_) {
+      convert();
+    } else if (is_encoding_known_) {
+      text_.swap(undecoded_);
     }
     if (!text_.empty()) return true;
     if (is_at_end_) break;
@@ -90,56 +105,37 @@ bool LineReader::refill() {
     is_at_end_ = bytes.empty();
     undecoded_ += bytes;
   }
-  if (!undecoded_.empty()) throw InputError("the text ends in the middle of a character");
+  if (!undecoded_.empty()) throw NotText("the text ends in the middle of a character");
   return false;
 }
 
-/// With no mark, the zero bytes of the first character tell, since that is ASCII.
-bool LineReader::detect_encoding() {
-  if (undecoded_.size() < 4 && !is_at_end_) return false;
-  const std::string_view start = std::string_view(undecoded_).substr(0, 4);
-  is_big_endian_ = start.starts_with('\0') || start.starts_with("\xFE\xFF");
-  if (start.starts_with("\0\0"sv) || (start.size() == 4 && start.ends_with("\0\0"sv))) {
-    unit_size_ = 4;
-  } else if (is_big_endian_ || start.starts_with("\xFF\xFE") || start.find('\0') == 1) {
-    unit_size_ = 2;
-  } else {
-    unit_size_ = 1;
+void LineReader::read_mark() {
+  is_encoding_known_ = true;
+  for (const auto& [mark, name] : wide_encodings) {
+    if (!undecoded_.starts_with(mark)) continue;
+    iconv_t converter = ::iconv_open("UTF-8", name);
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+      throw InputError(fmt::format("this system's iconv cannot read {}", name));
+    }
+    converter_.reset(converter, ::iconv_close);
+    encoding_ = name;
+    return;
   }
-  return true;
 }
 
-void LineReader::decode_wide() {
-  const auto unit_at = [this](std::size_t offset) {
-    char32_t unit = 0;
-    for (std::size_t i = 0; i < unit_size_; ++i) {
-      const std::size_t index = offset + (is_big_endian_ ? i : unit_size_ - 1 - i);
-      unit = unit << 8U | static_cast<unsigned char>(undecoded_[index]);
-    }
-    return unit;
-  };
-  std::size_t used = 0;
-  while (used + unit_size_ <= undecoded_.size()) {
-    char32_t character = unit_at(used);
-    std::size_t size = unit_size_;
-    if (unit_size_ == 2 && character >= first_high_surrogate && character < first_low_surrogate) {
-      size = 4;
-      if (used + size > undecoded_.size()) break;
-      if (const char32_t low = unit_at(used + 2);
-          low >= first_low_surrogate && low <= last_surrogate) {
-        character = first_supplementary + ((character - first_high_surrogate) << 10U) +
-                    (low - first_low_surrogate);
-      }
-    }
-    if (!is_character(character)) {
-      // The lines before the fault are read first, so that the error names the right one.
-      if (!text_.empty()) break;
-      throw InputError(fmt::format("this is not valid UTF-{}", 8 * unit_size_));
-    }
-    append_utf8(text_, character);
-    used += size;
-  }
-  undecoded_.erase(0, used);
+void LineReader::convert() {
+  // Two bytes of UTF-16 make at most three of UTF-8.
+  text_.resize(2 * undecoded_.size());
+  char* input = undecoded_.data();
+  char* output = text_.data();
+  std::size_t unread = undecoded_.size();
+  std::size_t room = text_.size();
+  const bool is_invalid =
+      ::iconv(converter_.get(), &input, &unread, &output, &room) == SIZE_MAX && errno == EILSEQ;
+  text_.resize(text_.size() - room);
+  undecoded_.erase(0, undecoded_.size() - unread);
+  // The lines before a fault are read first, so that the error names the right one.
+  if (is_invalid && text_.empty()) throw NotText(fmt::format("this is not valid {}", encoding_));
 }
 
 }  // namespace xipc::tools

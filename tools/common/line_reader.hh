@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -14,6 +15,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Bytes that are not text in any encoding that is read.
+class NotText : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Returns the next bytes of an input, which stay valid until the next call. Empty at the end.
 using ByteSource = std::function<std::string_view()>;
 
@@ -23,8 +30,8 @@ ByteSource descriptor_source(int descriptor);
 /// Throws InputError, with the cause alone, if the file cannot be opened.
 ByteSource file_source(const std::string& path);
 
-/// Splits text into lines however it was saved: with LF, CRLF or CR, and as UTF-16 or UTF-32, with
-/// or without a byte-order mark. Those come out as UTF-8, and other bytes come out as they are.
+/// Splits text into lines however it was saved: with LF, CRLF or CR, and as UTF-16 or UTF-32 with
+/// a byte-order mark. Those come out as UTF-8, and other bytes come out as they are.
 /// It holds one line at a time, and never reads further than the line that it returns.
 class LineReader {
  public:
@@ -41,13 +48,14 @@ class LineReader {
 
  private:
   bool refill();
-  bool detect_encoding();
-  void decode_wide();
+  void read_mark();
+  void convert();
 
   ByteSource source_;
-  /// Bytes in a code unit, or 0 until that is known.
-  std::size_t unit_size_ = 0;
-  bool is_big_endian_ = false;
+  /// An iconv_t, if the input is in the wide encoding that `encoding_` names.
+  std::shared_ptr<void> converter_;
+  std::string_view encoding_;
+  bool is_encoding_known_ = false;
   bool is_at_end_ = false;
   bool follows_cr_ = false;
   std::string undecoded_;

@@ -92,10 +92,10 @@ TEST(CallFile, WideEncodingsBecomeUtf8) {
   const std::u32string wide = U"t/m?a:txt=\u00E9\u0A0D\U0001F600\r\nt/m\r\n";
   for (const bool is_big : {false, true}) {
     for (const std::string& bytes :
-         {bytes_of_units(narrow, is_big), bytes_of_units(u'\uFEFF' + narrow, is_big),
-          bytes_of_units(wide, is_big), bytes_of_units(U'\uFEFF' + wide, is_big)}) {
+         {bytes_of_units(u'\uFEFF' + narrow, is_big), bytes_of_units(U'\uFEFF' + wide, is_big)}) {
       EXPECT_THAT(read(bytes).calls, ElementsAre("a:txt=%C3%A9%E0%A8%8D%F0%9F%98%80", ""));
     }
+    EXPECT_THAT(read(bytes_of_units(narrow, is_big)).error, HasSubstr("no byte-order mark"));
   }
 }
 

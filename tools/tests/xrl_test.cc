@@ -3,7 +3,7 @@
 
 #include "libxipc/wire/text.hh"
 #include "tools/common/durations.hh"
-#include "tools/common/unicode.hh"
+#include "tools/common/json.hh"
 #include "tools/xrl/arguments.hh"
 #include "tools/xrl/suggestion.hh"
 #include "tools/xrl/table.hh"
@@ -46,22 +46,14 @@ TEST(Durations, RefuseWhatIsNotATime) {
   }
 }
 
-TEST(Unicode, EveryCharacterReadsBack) {
-  for (char32_t character = 0; character <= 0x10FFFF; character += 7) {
-    std::string text;
-    append_utf8(text, character);
-    std::string_view rest = text;
-    ASSERT_EQ(take_utf8(rest) == character, is_character(character));
-  }
+TEST(JsonLine, EscapesEveryCharacterBeyondAscii) {
+  EXPECT_EQ(json_line("\u00E9\u20AC\U0001F600"), R"("\u00e9\u20ac\ud83d\ude00")"
+                                                 "\n");
 }
 
-TEST(Unicode, ABadSequenceCostsOneByte) {
-  for (const std::string_view text :
-       {"\x80", "\xC0\x80", "\xE2\x82", "\xF4\x90\x80\x80", "\xC3\""}) {
-    std::string_view rest = text;
-    EXPECT_FALSE(take_utf8(rest));
-    EXPECT_EQ(rest, text.substr(1));
-  }
+TEST(JsonLine, ABadSequenceCostsOneByte) {
+  EXPECT_EQ(json_line("\xC0\x80-\xE2\x82-\xC3"), R"("\ufffd\ufffd-\ufffd\ufffd-\ufffd")"
+                                                 "\n");
 }
 
 TEST(Suggestion, IsTheClosestNameOrNothing) {
