@@ -88,6 +88,29 @@ def test_a_refused_call_stops_the_file_with_3(rig, echo):
     assert done.stderr == f"call_xrl: {script}:2: {reason}\n"
 
 
+@pytest.mark.parametrize("window", [1, 10])
+def test_keep_going_sends_every_call_and_counts_the_failures(rig, echo, window):
+    refused = "echo/demo/0.1/check?fail:bool=1"
+    first, *middle, last = numbered(30)
+    script = write(rig, "a", first, refused, *middle, "nobody/a/0.1/b", refused, last)
+    done = call(rig, "--keep-going", "--window", window, "-f", script)
+    assert (done.returncode, done.stdout.splitlines()) == (3, replies(30))
+    *failures, count = done.stderr.splitlines()
+    assert [failure.split(":")[2] for failure in failures] == ["2", "31", "32"]
+    assert count == "call_xrl: calls that failed: 3 of 33"
+
+
+def test_keep_going_says_nothing_if_nothing_fails(rig, echo):
+    done = call(rig, "-k", *numbered(2))
+    assert (done.returncode, done.stdout.splitlines(), done.stderr) == (0, replies(2), "")
+
+
+def test_keep_going_stops_at_bad_syntax_and_says_so(rig, echo):
+    done = call(rig, "-k", "-f", input=f"echo/demo/0.1/check?fail:bool=1\n{PING}?n:u32=x\n{PING}\n")
+    assert (done.returncode, received(echo)) == (3, [])
+    assert "<stdin>:2: n:u32" in done.stderr
+
+
 def test_no_finder_is_1(rig):
     done = call(rig, PING, env={"XORP_FINDER_CONNECT_TIMEOUT_MS": "0"})
     assert done.returncode == 1
@@ -365,3 +388,42 @@ def test_memory_does_not_grow_with_standard_input(rig, echo):
     with caller.stdin:
         early = peak_kb_after(10_000)
         assert peak_kb_after(100_000) < early + 1024
+
+
+@pytest.mark.parametrize(
+    ("start", "filler"),
+    [("", "# note"), ("", "/* note */"), ("", "\\"), (f"{PING}?\\\n", "\\")],
+    ids=["comments", "block_comments", "backslashes", "inside_a_call"],
+)
+def test_memory_does_not_grow_with_lines_that_add_nothing(rig, start, filler):
+    if re.search(rb"__[at]san_init", program_path("call_xrl").read_bytes()):
+        pytest.skip("a sanitizer keeps freed memory")
+    caller = rig.start("call_xrl", "-E", stdin=subprocess.PIPE)
+
+    def peak_kb_after(lines):
+        end = f"n:u32={lines}\n"
+        text = start + f"{' ' * 100}{filler}\n" * lines + (end if start else f"{PING}?{end}")
+        caller.stdin.write(text.encode())
+        caller.stdin.flush()
+        eventually(lambda: end in caller.output(), "the call after them")
+        status = Path(f"/proc/{caller.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0])
+
+    with caller.stdin:
+        early = peak_kb_after(1000)
+        assert peak_kb_after(100_000) < early + 1024
+
+
+@pytest.mark.parametrize(
+    ("start", "line", "count", "cause"),
+    [
+        ("x", "x" * 2**20, 65, "the call is longer than 64 MiB"),
+        ("don't", " " * 2**20, 65, "the call is longer than 64 MiB"),
+        ("x", " x" * 1000, 4001, "the call has more than 4000000 gaps and quotes"),
+    ],
+    ids=["text", "kept_blanks", "gaps"],
+)
+def test_a_call_that_never_ends_is_refused(rig, start, line, count, cause):
+    text = f"{PING}?a:txt={start}\\\n" + "\\\n".join([line] * (count + 1)) + "x"
+    done = rig.run("call_xrl", "-E", input=text)
+    assert (done.returncode, done.stderr) == (255, f"call_xrl: <stdin>:1: {cause}\n")

@@ -34,13 +34,17 @@ CallXrlOptions read_call_xrl_options(int argc, char** argv) {
                "Check the files and print their calls, without sending any");
   app.add_option("--window", options.pacing.window, "Keep this many calls in flight (default 1)")
       ->transform(decimal(1, Pacing::widest_window));
+  app.add_flag("-k,--keep-going", options.pacing.keeps_going,
+               "Go on after a call fails, and at the end say how many did");
   app.add_flag("--json", options.prints_json, "Print one JSON object for each reply");
   app.add_option("input", options.inputs,
                  "[finder://]target/interface/version/method?name:type=value&...")
       ->take_all();
   app.footer(
       "Exit status: 0 success, 1 no finder, 2 refused by the finder, 3 a call failed,\n"
-      "255 bad usage, bad syntax, an unresolved name or no answer.");
+      "255 bad usage, bad syntax, an unresolved name or no answer.\n"
+      "The first failure decides it.\n\n"
+      "A line of a file, or a call with its continued lines, may hold up to 64 MiB.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -27,6 +27,8 @@ struct Pacing {
   unsigned retries = 0;
   /// Zero is no limit.
   Duration wait = std::chrono::seconds(1);
+  /// Whether calls are still sent after one has failed.
+  bool keeps_going = false;
 };
 
 struct CallXrlOptions {

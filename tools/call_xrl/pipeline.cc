@@ -59,7 +59,7 @@ void Pipeline::finish_oldest() {
     await(oldest);
   }
   const Result<Args>& result = oldest.result.value();
-  has_failed_ |= !result;
+  has_failed_ |= !result && !pacing_.keeps_going;
   reporter_(oldest.call, result);
   bytes_in_flight_ -= size_of(oldest.call);
   slots_.pop_front();

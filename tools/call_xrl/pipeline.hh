@@ -15,7 +15,8 @@
 namespace xipc::tools {
 
 /// Keeps a window of calls in flight, and reports their results in the order that they were given.
-/// Once a call is known to have failed it sends no more, but still reports those in flight.
+/// Once a call is known to have failed it sends no more, but still reports those in flight. With
+/// `keeps_going`, a failure is only reported, and `send` and `drain` always return true.
 ///
 /// The bus must not run after the pipeline is destroyed.
 class Pipeline {

@@ -37,6 +37,7 @@ std::string reply_json(const Call& call, const Result<Args>& result) {
 
 Report::Report(const CallXrlOptions& options)
     : prints_json_(options.prints_json),
+      keeps_going_(options.pacing.keeps_going),
       wants_progress_(options.pacing.window > 1 && ::isatty(STDERR_FILENO) == 1),
       is_output_a_terminal_(::isatty(STDOUT_FILENO) == 1) {}
 
@@ -53,6 +54,7 @@ void Report::reply(const Call& call, const Result<Args>& result) {
 }
 
 void Report::failure(const Call& call, const Error& error) {
+  ++failures_;
   hide_progress();
   const Error named{error.code, error.note, call.xrl.target + '/' + call.xrl.method};
   complain(program, call.place.prefix() + named.to_string());
@@ -73,7 +75,9 @@ int Report::finish() {
   if (warnings_ > most_warnings) {
     complain(program, fmt::format("warnings not shown: {}", warnings_ - most_warnings));
   }
-  if (replies_after_failure_ > 0) {
+  if (keeps_going_ && failures_ > 0) {
+    complain(program, fmt::format("calls that failed: {} of {}", failures_, replies_));
+  } else if (replies_after_failure_ > 0) {
     complain(program, fmt::format("calls that were already sent after the first that failed: {}",
                                   replies_after_failure_));
   }

@@ -33,6 +33,7 @@ class Report {
   void hide_progress() noexcept;
 
   bool prints_json_;
+  bool keeps_going_;
   bool wants_progress_;
   bool is_output_a_terminal_;
   bool is_progress_shown_ = false;
@@ -40,6 +41,7 @@ class Report {
   std::size_t expected_ = 0;
   std::size_t replies_ = 0;
   std::size_t replies_after_failure_ = 0;
+  std::size_t failures_ = 0;
   std::size_t warnings_ = 0;
   int status_ = exit_status::success;
 };

@@ -105,6 +105,8 @@ int send_calls(std::deque<Batch>& batches, const CallXrlOptions& options, Report
   pipeline.drain();
   const int status = report.finish();
   if (bad_input && status == exit_status::success) throw InputError(*bad_input);
+  // It was this, and not the failed call, that kept the rest from being sent.
+  if (bad_input && options.pacing.keeps_going) complain("call_xrl", *bad_input);
   return status;
 }
 

@@ -18,6 +18,12 @@ constexpr auto npos = std::string_view::npos;
 constexpr std::array<std::string_view, 8> unsupported_directives{
     "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif"};
 
+void require_within_limit(std::size_t size) {
+  if (size <= StatementReader::longest_statement) return;
+  throw InputError(
+      fmt::format("the call is longer than {} MiB", StatementReader::longest_statement >> 20U));
+}
+
 bool is_blank(char c) { return blanks.find(c) != npos; }
 
 std::string_view after_blanks(std::string_view text) {
@@ -122,7 +128,7 @@ void StatementReader::scan_line(Statement& statement) {
     if (comment_line_ != 0) {
       skip_block_comment();
     } else if (is_blank(text.front())) {
-      blanks_ += line_[position_++];
+      skip_blanks(statement);
     } else if (text.starts_with("/*")) {
       comment_line_ = lines_.line_number();
       skipped_comment_ = true;
@@ -168,13 +174,14 @@ void StatementReader::scan_quote(Statement& statement) {
   std::string continuation;
   while (true) {
     while (end < line_.size() && (line_[end] != quote || line_[end - 1] == '\\')) ++end;
+    if (end < line_.size()) break;
     const std::size_t last = line_.find_last_not_of(blanks);
-    if (end < line_.size() || line_[last] != '\\') break;
+    if (line_[last] != '\\') break;
     line_.resize(last);
     end = last;
     if (!lines_.read(continuation) || after_blanks(continuation).empty()) break;
     line_ += continuation;
-    if (line_.size() > LineReader::longest_line) throw InputError("the quoted text is too long");
+    require_within_limit(line_.size());
   }
 
   // In `don't  # it's down`, the second apostrophe belongs to the comment.
@@ -194,6 +201,17 @@ void StatementReader::scan_quote(Statement& statement) {
     statement.oddities.push_back({Oddity::Kind::lone_apostrophe, offset});
     follows_lone_apostrophe_ = true;
   }
+}
+
+void StatementReader::skip_blanks(const Statement& statement) {
+  const std::size_t count = rest().size() - after_blanks(rest()).size();
+  if (follows_lone_apostrophe_) {
+    blanks_.append(line_, position_, count);
+    require_within_limit(statement.text.size() + blanks_.size());
+  } else {
+    blanks_ = " ";
+  }
+  position_ += count;
 }
 
 void StatementReader::skip_block_comment() {
@@ -216,7 +234,10 @@ void StatementReader::keep(Statement& statement, std::size_t count) {
   skipped_comment_ = is_continued_ = false;
   text.append(line_, position_, count);
   position_ += count;
-  if (text.size() > LineReader::longest_line) throw InputError("the call is too long");
+  require_within_limit(text.size());
+  if (statement.oddities.size() > most_oddities) {
+    throw InputError(fmt::format("the call has more than {} gaps and quotes", most_oddities));
+  }
 }
 
 }  // namespace xipc::tools

@@ -37,6 +37,10 @@ struct Statement {
 /// The lexical rules of call files and of .xrls files.
 class StatementReader {
  public:
+  static constexpr std::size_t longest_statement = LineReader::longest_line;
+  /// So that they take no more memory than the longest text.
+  static constexpr std::size_t most_oddities = 4'000'000;
+
   explicit StatementReader(ByteSource source) : lines_(std::move(source)) {}
 
   /// False at the end. Throws InputError, with the cause alone.
@@ -51,6 +55,7 @@ class StatementReader {
   void scan_line(Statement& statement);
   void scan_directive(Statement& statement);
   void scan_quote(Statement& statement);
+  void skip_blanks(const Statement& statement);
   void skip_block_comment();
   void keep(Statement& statement, std::size_t count);
 
@@ -61,7 +66,7 @@ class StatementReader {
   /// Where the open `/*` is, or 0.
   std::size_t comment_line_ = 0;
 
-  // What was skipped since the statement last grew.
+  // What was skipped since the statement last grew. One blank stands for any run that is deleted.
   std::string blanks_;
   bool skipped_comment_ = false;
 
