@@ -31,7 +31,7 @@ _PROGRAMS = {
     "test_xrl_receiver": ["libxipc/tests/pair/receiver_main*.cc", "libxipc/tests/pair/receiver.cc"],
     "call_xrl": ["tools/call_xrl/*.cc", "tools/common/*.cc"],
     "xrl": ["tools/xrl/*.cc", "tools/common/*.cc"],
-    "route_feed": ["tools/route_feed/*.cc"],
+    "route_feed": ["tools/route_feed/*.cc", "tools/common/line_reader.cc"],
     "hello": ["examples/hello/*.cc"],
 }
 

@@ -153,6 +153,13 @@ def test_bad_lines_and_refused_routes_are_reported_by_number(rig, rib):
     assert refusal in feed.errors()
 
 
+def test_only_the_first_refusals_are_shown(rig, rib):
+    feed = start_feed(rig, many_routes(150).replace("192.0.2.1", "203.0.113.1"))
+    assert wait_until_fed(feed) == (0, 150, 201)
+    assert feed.errors().count("the RIB refused") == 100
+    assert "bad lines not shown: 50\n" in feed.errors()
+
+
 def test_feeders_that_start_together_get_distances_of_their_own(rig, rib):
     feeds = [start_feed(rig, ROUTES, "--protocol", f"feed{number}") for number in range(4)]
     distances = {wait_until_fed(feed)[2] for feed in feeds}

@@ -61,8 +61,10 @@ def test_each_form_gives_the_same_routes(check, form):
     assert (result.returncode, result.stdout, result.stderr) == (0, PLAIN, "")
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["bare", "bom"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("encoding", "mark"),
+    [("utf-8", ""), *((f"utf-{form}", "\ufeff") for form in ("8", "16le", "16be", "32le", "32be"))],
+)
 def test_each_encoding_gives_the_same_routes(check, encoding, mark):
     result = check(f"{mark}# Zürich \u010a\r\n{PLAIN}".encode(encoding))
     assert (result.returncode, result.stdout, result.stderr) == (0, PLAIN, "")
@@ -116,6 +118,7 @@ def test_a_mistyped_first_route_is_not_taken_for_a_title(check, header):
         (b"", "holds no routes"),
         (b"prefix,nexthop\n# none yet\n", "holds no routes"),
         (b"PK\x03\x04\x14\0\0\0", "is not a text file"),
+        (PLAIN.encode("utf-16le"), "is not a text file"),
     ],
 )
 def test_a_file_of_no_use_is_refused(check, content, cause):

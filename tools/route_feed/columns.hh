@@ -2,42 +2,39 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <string_view>
 
+#include "header.hh"
 #include "libxipc/wire/result.hh"
+#include "route.hh"
 
 namespace route_feed {
 
-/// The cells of a row that make a route. One that the row lacks is empty.
-struct RouteCells {
-  std::string prefix;
-  std::string nexthop;
-  std::string metric;
-};
-
-/// Whether any cell has the look of an IP address or a prefix, valid or not.
-bool holds_address(std::string_view line);
-
-/// Which cell holds what. With no header, rows are `prefix nexthop [metric]`.
-class Columns {
+/// Tells which cell of a row holds what, from the header rows that it has been given.
+class Table {
  public:
-  /// Nothing if the line is not a header row.
-  static std::optional<Columns> from_header(std::string_view line);
+  /// False if the line is not a header row.
+  bool take_header(std::string_view line, std::size_t line_number);
 
   /// It is one line, unless a column of notes has a quoted cell that holds several.
   [[nodiscard]] std::string_view first_row(std::string_view text) const;
 
-  /// Fails if the row has more cells than there are columns.
-  [[nodiscard]] xipc::Result<RouteCells> pick(std::string_view row) const;
+  /// Fails if the row does not fit the columns, or fits them in two ways.
+  xipc::Result<RouteCells> pick(std::string_view row);
+
+  /// The line of the header in force, if its metric may be under an unknown heading. Else 0.
+  [[nodiscard]] std::size_t header_without_metric() const {
+    return header_.metric == absent && header_.has_unknown_column() ? header_line_ : 0;
+  }
 
  private:
-  /// If it is unset, any run of separators is one.
-  std::optional<char> separator_;
-  std::size_t count_ = 3;
-  std::size_t prefix_ = 0;
-  std::size_t nexthop_ = 1;
-  std::size_t metric_ = 2;
+  xipc::Result<RouteCells> pick_in_doubt(std::string_view row);
+
+  Header header_;
+  std::size_t header_line_ = 0;
+  /// A later line that is a title or a new header, until a row shows which.
+  std::optional<Header> doubtful_;
+  std::size_t doubtful_line_ = 0;
 };
 
 }  // namespace route_feed

@@ -40,6 +40,8 @@ int run(const Options& options) {
   Report report(options.file);
   const RouteFile file = parse_routes(read_text(options.file));
   for (const auto& [line, reason] : file.bad_lines) report.bad_line(line, reason);
+  report.count_hidden_lines();
+  for (const std::string& note : file.notes) report.note(note);
   if (file.routes.empty()) {
     throw std::runtime_error(options.file + " holds no routes; write: prefix nexthop [metric]");
   }

@@ -19,8 +19,11 @@ constexpr const char* footer =
   2001:db8:1::/48  2001:db8::1
 
 Blanks, tabs, commas or semicolons part the fields. A header row may name the
-columns (prefix, nexthop, metric) in any order, and others are then ignored.
+columns (prefix, netmask, nexthop, metric) in any order; others are ignored.
+The output of ip route, route -n and bgpdump -m is read too, and its routes with
+no next hop are skipped and counted. A row that could be read in two ways is bad.
 A bad line or a refused route is reported by its number, and the rest go on.
+After 100 of them, the others are only counted.
 
 The routes stay until route_feed ends, and are fed again if the RIB restarts.
 It exits 0 after SIGTERM, SIGINT or common/0.1/shutdown, 1 on a failure, and 2

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <utility>
 
 #include "libxipc/wire/error.hh"
 
@@ -13,6 +14,7 @@ Report::Report(std::string_view file)
     : file_(file == "-" ? "<stdin>" : file), on_terminal_(::isatty(STDERR_FILENO) == 1) {}
 
 void Report::result(std::string_view message) {
+  count_hidden_lines();
   erase_progress();
   last_note_.clear();
   std::cout << message << '\n' << std::flush;
@@ -26,8 +28,14 @@ void Report::note(std::string_view message) {
 }
 
 void Report::bad_line(std::size_t line, std::string_view reason) {
+  if (++bad_lines_ > most_bad_lines) return;
   erase_progress();
   std::cerr << fmt::format("{}:{}: {}\n", file_, line, xipc::printable(reason));
+}
+
+void Report::count_hidden_lines() {
+  const std::size_t count = std::exchange(bad_lines_, 0);
+  if (count > most_bad_lines) note(fmt::format("bad lines not shown: {}", count - most_bad_lines));
 }
 
 void Report::progress(std::size_t done, std::size_t total) {

@@ -15,16 +15,22 @@ class Report {
   void result(std::string_view message);
   /// A note that only repeats the last message is left out.
   void note(std::string_view message);
+  /// Only the first `most_bad_lines` are shown, until the others have been counted.
   void bad_line(std::size_t line, std::string_view reason);
+  /// Says how many bad lines were not shown. A result does so too.
+  void count_hidden_lines();
 
   /// Shown only on a terminal, and cheap enough to call for each route.
   void progress(std::size_t done, std::size_t total);
 
  private:
+  static constexpr std::size_t most_bad_lines = 100;
+
   void erase_progress();
 
   std::string file_;
   std::string last_note_;
+  std::size_t bad_lines_ = 0;
   bool on_terminal_;
   bool progress_shown_ = false;
   std::chrono::steady_clock::time_point next_progress_;

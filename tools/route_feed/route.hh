@@ -2,11 +2,23 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <variant>
 
 #include "libxipc/wire/address.hh"
 
 namespace route_feed {
+
+/// The cells of a row that make a route. One that the row lacks is empty.
+struct RouteCells {
+  std::string prefix{};
+  std::string nexthop{};
+  std::string metric{};
+  /// A netmask or a prefix length.
+  std::string mask{};
+
+  friend bool operator==(const RouteCells&, const RouteCells&) = default;
+};
 
 template <typename Address>
 struct Path {

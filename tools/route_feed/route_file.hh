@@ -18,6 +18,8 @@ struct RouteFile {
   /// In the file's order, each prefix once.
   std::vector<Route> routes;
   std::vector<BadLine> bad_lines;
+  /// What the user should know, though it is no fault: what was skipped or left at its default.
+  std::vector<std::string> notes;
 };
 
 /// Takes what read_text() returns. A line that is not a route, a header, a title above the header,

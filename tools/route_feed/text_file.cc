@@ -1,14 +1,15 @@
 #include "text_file.hh"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
+#include <utility>
+
+#include "tools/common/line_reader.hh"
 
 namespace route_feed {
 namespace {
@@ -16,41 +17,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto npos = std::string_view::npos;
-
-std::string read_bytes(const std::string& path) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (file.read(block.data(), block.size()) || file.gcount() > 0) {
-    bytes.append(block.data(), static_cast<std::size_t>(file.gcount()));
-  }
-  if (!file.eof()) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  return bytes;
-}
-
-/// Routes are ASCII, so other characters can only be in comments, notes and mistakes.
-std::string narrow_utf16(std::string_view bytes, bool big_endian) {
-  constexpr unsigned byte_order_mark = 0xfeff;
-  constexpr unsigned no_break_space = 0xa0;
-  std::string text;
-  for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-    const unsigned high = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]);
-    const unsigned unit = high << 8 | static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
-    if (unit == byte_order_mark) continue;
-    text += unit < 0x80 ? static_cast<char>(unit) : unit == no_break_space ? ' ' : '?';
-  }
-  return text;
-}
-
-std::string decode(std::string bytes) {
-  if (bytes.size() < 2) return bytes;
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return narrow_utf16(bytes, false);
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return narrow_utf16(bytes, true);
-  // Files that were joined have a byte-order mark in the middle too.
-  boost::replace_all(bytes, "\xef\xbb\xbf"sv, ""sv);
-  boost::replace_all(bytes, "\xc2\xa0"sv, " "sv);
-  return bytes;
-}
 
 /// The size of the quoted cell that `text` starts with, or 0 if its quote is only a character.
 std::size_t quoted_size(std::string_view text, std::string_view separators) {
@@ -66,42 +32,77 @@ std::size_t quoted_size(std::string_view text, std::string_view separators) {
   return ends_cell ? close + 1 : 0;
 }
 
-Row split(std::string_view text, std::string_view separators, std::size_t last_cell) {
-  Row row{.cells = Cells(1)};
-  while (row.size < text.size() && text[row.size] != '\n') {
-    const std::string_view rest = text.substr(row.size);
-    std::string& cell = row.cells.back();
-    const bool is_cell_start = cell.find_first_not_of(" \t") == npos;
-    std::size_t taken = 1;
-    if (const std::size_t size = is_cell_start ? quoted_size(rest, separators) : 0; size != 0) {
+constexpr std::string_view any_separator = " \t,;|";
+
+/// Calls `take` with each cell of the first row, trimmed, and with the offsets of its two ends.
+/// Returns the size of the row.
+template <typename Take>
+std::size_t split(std::string_view text, std::string_view separators, std::size_t last_cell,
+                  Take take) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  std::string cell;
+  std::size_t cells_taken = 0;
+  std::size_t start = 0;
+  std::size_t position = 0;
+  const auto end_cell = [&] {
+    boost::trim_if(cell, [&](char c) { return is_blank(c) || c == '\''; });
+    take(std::exchange(cell, {}), start, position);
+    ++cells_taken;
+    start = position + 1;
+  };
+  while (position < text.size() && text[position] != '\n') {
+    const std::string_view rest = text.substr(position);
+    if (const std::size_t size = cell.empty() ? quoted_size(rest, separators) : 0; size != 0) {
       cell = rest.substr(1, size - 2);
-      taken = size;
-    } else if (row.cells.size() > last_cell && starts_comment(rest)) {
-      taken = std::min(rest.find('\n'), rest.size());
-    } else if (separators.find(rest.front()) != npos) {
-      row.cells.emplace_back();
-    } else {
+      position += size;
+      continue;
+    }
+    if (cells_taken >= last_cell && starts_comment(rest)) break;
+    if (separators.find(rest.front()) != npos) {
+      end_cell();
+    } else if (!cell.empty() || !is_blank(rest.front())) {
       cell += rest.front();
     }
-    row.size += taken;
+    ++position;
   }
-  for (std::string& cell : row.cells) {
-    boost::trim_if(cell, [](char c) { return c == ' ' || c == '\t' || c == '\''; });
+  end_cell();
+  return std::min(text.find('\n', position), text.size());
+}
+
+std::size_t column_after(std::size_t column, char byte) {
+  constexpr std::size_t tab_width = 8;
+  if (byte == '\t') return (column / tab_width + 1) * tab_width;
+  const bool continues_character = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
+  return continues_character ? column : column + 1;
+}
+
+/// Output that was saved from a terminal, or that `ip -color` wrote, has codes such as `ESC[1;32m`.
+void append_without_colours(std::string& text, std::string_view line) {
+  for (std::size_t start = 0; (start = line.find("\x1b[")) != npos;) {
+    const std::size_t end = line.find_first_not_of("0123456789;", start + 2);
+    const bool is_colour = end != npos && line[end] == 'm';
+    text += line.substr(0, is_colour ? start : start + 2);
+    line.remove_prefix(is_colour ? end + 1 : start + 2);
   }
-  return row;
+  text += line;
 }
 
 }  // namespace
 
-std::string read_text(const std::string& path) {
-  std::string text = decode(read_bytes(path));
-  if (text.find('\0') != std::string::npos) {
-    throw std::runtime_error(fmt::format("{} is not a text file; save it as text or CSV", path));
-  }
-  boost::replace_all(text, "\r\n"sv, "\n"sv);
-  std::ranges::replace(text, '\r', '\n');
-  if (!text.ends_with('\n')) text += '\n';
+std::string read_text(const std::string& path) try {
+  using namespace xipc::tools;
+  LineReader lines(path == "-" ? descriptor_source(STDIN_FILENO) : file_source(path));
+  std::string text;
+  for (std::string line; lines.read(line); text += '\n') append_without_colours(text, line);
+  // A file that was joined to one with no last line end has its byte-order mark inside a line.
+  boost::replace_all(text, "\xef\xbb\xbf"sv, ""sv);
+  boost::replace_all(text, "\xc2\xa0"sv, " "sv);
   return text;
+} catch (const xipc::tools::NotText& error) {
+  throw std::runtime_error(
+      fmt::format("{} is not a text file; save it as text or CSV ({})", path, error.what()));
+} catch (const xipc::tools::InputError& error) {
+  throw std::runtime_error(fmt::format("cannot read {}: {}", path, error.what()));
 }
 
 bool starts_comment(std::string_view text) {
@@ -111,14 +112,55 @@ bool starts_comment(std::string_view text) {
          });
 }
 
+bool is_one_of(std::string_view word, std::string_view list) {
+  while (!list.empty()) {
+    const std::string_view member = list.substr(0, list.find(' '));
+    if (member == word) return true;
+    list.remove_prefix(std::min(member.size() + 1, list.size()));
+  }
+  return false;
+}
+
+bool is_address_like(std::string_view cell) {
+  const bool is_numeric = cell.find_first_not_of("0123456789abcdefABCDEF.:/") == npos;
+  return is_numeric && (std::ranges::count(cell, '.') > 2 || std::ranges::count(cell, ':') > 2 ||
+                        cell.find("::") != npos);
+}
+
+bool holds_address(std::string_view line) {
+  return std::ranges::any_of(split_loosely(line), is_address_like);
+}
+
+Words split_into_words(std::string_view line) {
+  Words words;
+  std::size_t measured = 0;
+  std::size_t column = 0;
+  const auto column_at = [&](std::size_t offset) {
+    while (measured < offset) column = column_after(column, line[measured++]);
+    return column;
+  };
+  split(line, any_separator, 0, [&](std::string cell, std::size_t start, std::size_t end) {
+    if (cell.empty()) return;
+    const bool is_close = !words.empty() && start == measured + 1 && line[measured] == ' ';
+    words.push_back({std::move(cell), column_at(start), column_at(end), is_close});
+  });
+  return words;
+}
+
 Cells split_loosely(std::string_view line) {
-  Cells cells = split(line, " \t,;|", 0).cells;
-  std::erase(cells, "");
+  Cells cells;
+  split(line, any_separator, 0, [&](std::string cell, std::size_t, std::size_t) {
+    if (!cell.empty()) cells.push_back(std::move(cell));
+  });
   return cells;
 }
 
 Row split_exactly(std::string_view text, char separator, std::size_t last_cell) {
-  return split(text, {&separator, 1}, last_cell);
+  Row row;
+  row.size = split(
+      text, {&separator, 1}, last_cell,
+      [&row](std::string cell, std::size_t, std::size_t) { row.cells.push_back(std::move(cell)); });
+  return row;
 }
 
 }  // namespace route_feed
