@@ -72,8 +72,15 @@ def test_each_table_gives_the_same_routes(check, form):
     assert (result.returncode, result.stdout, result.stderr) == (0, ROUTES, "")
 
 
-def test_a_blank_metric_is_not_filled_from_the_next_column(check):
-    result = check(f"Prefix            Gateway      Metric   Dist\n{A:18}{HOP:13}         110\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Prefix            Gateway      Metric   Dist\n{A:18}{HOP:13}         110\n",
+        f"Prefix          Gateway   Dist Metric\n{A} {HOP} 110\n",
+    ],
+)
+def test_a_blank_metric_is_not_filled_from_another_column(check, text):
+    result = check(text)
     assert (result.returncode, result.stdout) == (0, f"{A} {HOP} 1\n")
 
 
@@ -96,6 +103,8 @@ def test_other_columns_are_not_the_metric(check, header, note):
     [
         (table("Routes via uplink", "{} {} {}"), "whether line 1 is a title or a header"),
         (table("Network gateway list for Monday", "{} {} {}"), "line 1 is a title or a header"),
+        (table("Routes Gateway Router Rack", "{} {} {}"), "line 1 is a title or a header"),
+        (f"Destination Next hop Link cost Dist.\n10.0.0.0/16 {HOP} 250 9\n", '"250" is the metric'),
         (table("Routes, gateway A, draft", "{},{},{}"), "line 1 is a title or a header"),
         (table("Prefix Gateway Kind Metric Dist", "{} {} {} 110"), 'whether "5" is the metric'),
         (table("Prefix  Gateway  Out Port  Metric", "{} {} eth0 {}"), 'whether "5" is the metric'),

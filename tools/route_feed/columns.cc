@@ -66,6 +66,8 @@ std::size_t heading_above(const Header& header, const Word& word) {
 /// has several words, it is the last.
 std::optional<Cells> cells_by_place(const Header& header, const Words& words) {
   const bool is_unpadded = !is_padded(words);
+  // With single blanks in both lines, nobody has lined them up.
+  if (is_unpadded && !is_padded(header.headings)) return std::nullopt;
   Cells cells(header.count);
   std::size_t previous = absent;
   for (std::size_t index = 0; index < words.size(); ++index) {
@@ -159,8 +161,7 @@ xipc::Result<RouteCells> pick_between_blanks(const Header& header, std::string_v
     }
     const std::size_t doubt = number_beside_blank_metric(header, *in_place);
     if (doubt != absent) return unclear_metric((*in_place)[doubt]);
-    const bool lacks_metric = header.metric != absent && (*in_place)[header.metric].empty();
-    if (!lacks_metric || is_padded(words)) return pick_by_index(header, *in_place);
+    return pick_by_index(header, *in_place);
   }
   if (words.size() == header.count && is_metric_displaced(header, words)) {
     return unclear_metric(in_order[header.metric]);
@@ -242,7 +243,9 @@ xipc::Result<RouteCells> Table::pick_in_doubt(std::string_view row) {
     return if_header;
   }
   if (if_header && *if_header == *if_title) return if_title;
-  if (doubtful_->is_phrase && !(has_a_cell_for_each_word && looks_right(if_header))) {
+  const bool fits_as_header =
+      looks_right(if_header) && (has_a_cell_for_each_word || doubtful_->metric != absent);
+  if (doubtful_->is_phrase && !fits_as_header) {
     doubtful_.reset();
     return if_title;
   }

@@ -140,7 +140,7 @@ void judge_as_title(Header& header, std::string_view line) {
   const bool has_marks_of_prose = header.separator ? contains(line, ", ") : nexthop == "via";
   header.may_be_title =
       is_prose || (has_marks_of_prose && !has_plain_names && header.metric == absent);
-  header.is_phrase = is_prose && !has_plain_names;
+  header.is_phrase = is_prose && !has_plain_names && nexthop == "via";
 }
 
 }  // namespace
