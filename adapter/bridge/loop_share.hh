@@ -19,8 +19,8 @@ class LoopShare {
   /// No value is no limit.
   using Timeout = std::optional<Duration>;
 
-  /// XORP serves one connection in each round, and its programs rely on that: xorpsh acts on a reply
-  /// only after the round, and crashes if the manager's next call comes first.
+  /// XORP serves one connection in each round, and its programs rely on that: xorpsh acts on a
+  /// reply only after the round, and crashes if the manager's next call comes first.
   LoopShare() { guest_.serve_one_connection_per_step(); }
 
   [[nodiscard]] GuestLoop& guest() { return guest_; }
