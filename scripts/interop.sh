@@ -76,6 +76,6 @@ cd "$root"
 if $build_ours; then
   scripts/install_deps.sh build test
   scons -Q builddir="$XIPC_BUILD_DIR" xorp="$XORP_BUILD_DIR" xorp_source="$XORP_SOURCE_DIR" \
-    all tool_target small_rib
+    all tool_target small_rib puppet
 fi
 exec python3 -m pytest tests/interop "${pytest_options[@]}"
