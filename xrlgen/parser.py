@@ -10,10 +10,10 @@ target    = "target" NAME "implements" NAME "/" VERSION { "," NAME "/" VERSION }
 
 import re
 from collections.abc import Iterable
-from typing import NoReturn
 
 from xrlgen.lexer import Token
 from xrlgen.model import ATOM_TYPES, Atom, InputError, Interface, Location, Method, Target, Unit
+from xrlgen.token_reader import TokenReader
 
 _NAME = re.compile(r"[a-z0-9_][a-z0-9_-]*")
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*")
@@ -24,10 +24,9 @@ def parse(tokens: Iterable[Token]) -> Unit:
     return _Parser(tokens).unit()
 
 
-class _Parser:
+class _Parser(TokenReader[Token]):
     def __init__(self, tokens: Iterable[Token]) -> None:
-        self._tokens = list(tokens)
-        self._position = 0
+        super().__init__(tokens)
         self._interfaces: dict[str, Interface] = {}
         self._targets: dict[str, Target] = {}
 
@@ -140,30 +139,10 @@ class _Parser:
         declared[name.text] = name.where
         return name
 
-    def _peek(self) -> Token:
-        return self._tokens[self._position]
-
-    def _take(self) -> Token:
-        self._position += 1
-        return self._tokens[self._position - 1]
-
-    def _accept(self, text: str) -> bool:
-        found = self._peek().text == text
-        if found:
-            self._take()
-        return found
-
-    def _expect(self, text: str, expected: str) -> None:
-        if not self._accept(text):
-            self._fail(expected)
-
     def _match(self, pattern: re.Pattern[str], expected: str) -> Token:
         if not pattern.fullmatch(self._peek().text):
             self._fail(expected)
         return self._take()
-
-    def _fail(self, expected: str) -> NoReturn:
-        raise InputError.at(self._peek().where, f"expected {expected}, found {self._peek()}")
 
 
 def _repeated(role: str, name: str, where: Location, first: Location) -> InputError:

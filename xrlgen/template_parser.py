@@ -7,13 +7,13 @@ command   = "%" NAME ":" [ words { "," words } ] ";"
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NoReturn
 
 from xrlgen.model import InputError, Location
 from xrlgen.template import KEYWORDS, NODE_TYPES, Action, Node
 from xrlgen.template_values import is_default_of
+from xrlgen.token_reader import TokenReader
 
 _TOKEN = re.compile(
     r"(?P<blank>\s+|%%.*|/\*(?s:.*?)\*/)"
@@ -46,10 +46,13 @@ class _Token:
     def content(self) -> str:
         return self.text[1:-1] if self.kind == "string" else self.text
 
+    def __str__(self) -> str:
+        return repr(self.text[:40]) if self.text else "the end of the file"
+
 
 def parse_template(text: str, file: str, root: Node) -> list[Action]:
     """Adds the file's nodes to `root`, since templates reopen each other's blocks."""
-    return _Parser(list(_tokenize(text, file))).template(root)
+    return _Parser(_tokenize(text, file)).template(root)
 
 
 def _tokenize(text: str, file: str) -> Iterator[_Token]:
@@ -67,10 +70,9 @@ def _tokenize(text: str, file: str) -> Iterator[_Token]:
     yield _Token("end", "", where)
 
 
-class _Parser:
-    def __init__(self, tokens: list[_Token]) -> None:
-        self._tokens = tokens
-        self._position = 0
+class _Parser(TokenReader[_Token]):
+    def __init__(self, tokens: Iterable[_Token]) -> None:
+        super().__init__(tokens)
         self._actions: list[Action] = []
 
     def template(self, root: Node) -> list[Action]:
@@ -168,25 +170,3 @@ class _Parser:
         if self._peek().text not in NODE_TYPES:
             self._fail(f"a type ({', '.join(NODE_TYPES)})")
         return self._take().text
-
-    def _peek(self) -> _Token:
-        return self._tokens[self._position]
-
-    def _take(self) -> _Token:
-        self._position += 1
-        return self._tokens[self._position - 1]
-
-    def _accept(self, text: str) -> bool:
-        found = self._peek().text == text
-        if found:
-            self._take()
-        return found
-
-    def _expect(self, text: str, expected: str) -> None:
-        if not self._accept(text):
-            self._fail(expected)
-
-    def _fail(self, expected: str) -> NoReturn:
-        token = self._peek()
-        found = repr(token.text[:40]) if token.text else "the end of the file"
-        raise InputError.at(token.where, f"expected {expected}, found {found}")
