@@ -5,6 +5,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "finder/main_heap.hh"
 #include "finder/main_options.hh"
 #include "libxipc/io/descriptor_limit.hh"
 
@@ -26,6 +27,8 @@ int main(int argc, char** argv) try {
       std::cerr << "xorp_finder: listening on " << address.to_string() << '\n';
     }
   }
+  boost::asio::steady_timer trim_timer(io);
+  xipc::finder::keep_heap_trimmed(trim_timer);
   io.run();
   return 0;
 } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 """xorp_finder's flags and signals, and a router that opens no port."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -114,6 +115,27 @@ def test_it_exits_0_on_a_signal_and_can_start_again_at_once(rig, ending):
     assert finder.wait(20) == 0
     rig.start_finder()
     eventually(lambda: client.events("finder") == ["ready", "lost", "ready"], "a new registration")
+
+
+def test_it_gives_back_the_memory_of_a_burst_of_clients(rig):
+    finder = rig.start_finder()
+    if procfs.is_sanitized(finder.pid):
+        pytest.skip("a sanitizer keeps freed memory")
+    at_start = procfs.status_number(finder.pid, "RssAnon")
+
+    def grown_kib():
+        return procfs.status_number(finder.pid, "RssAnon") - at_start
+
+    unfinished_message = (60_000).to_bytes(4, "big") + bytes(50_000)
+    with contextlib.ExitStack() as burst:
+        # Few and large, since the record that Asio keeps of each descriptor pins a page.
+        for _ in range(100):
+            client = burst.enter_context(socket.create_connection(("127.0.0.1", rig.port)))
+            client.sendall(unfinished_message)
+        eventually(lambda: grown_kib() > 4096, "the finder to read them")
+        # What a later client holds keeps the heap from shrinking by itself.
+        Puppet(rig, "stays").ready()
+    eventually(lambda: grown_kib() < 1024, "the memory to be given back")
 
 
 def test_a_client_cannot_shut_it_down(rig):
