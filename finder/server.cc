@@ -76,7 +76,6 @@ class Server::Core : public std::enable_shared_from_this<Core> {
         monitor_door_(*dispatcher_, *group_, "finder"),
         at_loop_shutdown_(loop.at_shutdown([this] { close(); })) {
     for (const std::string& own : own_addresses()) options_.permits.add_host(own).value();
-    if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
     for (FinderAddress& address : options_.addresses) listen(address);
     group_->start([this](Duration /*elapsed*/) { stay_reachable(); }, [] { return true; });
   }
@@ -86,6 +85,13 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   ~Core() { close(); }
 
   ServerOptions& options() { return options_; }
+
+  Result<void> adopt(Descriptor socket) {
+    auto channel = adopt_tcp(std::move(socket));
+    if (!channel) return channel.error();
+    if (has_room_for_client()) add_client(std::move(*channel), true);
+    return {};
+  }
 
  private:
   Logger& logger() { return group_->context()->logger; }
@@ -127,6 +133,10 @@ class Server::Core : public std::enable_shared_from_this<Core> {
         return false;
       }
     }
+    return has_room_for_client();
+  }
+
+  bool has_room_for_client() {
     if (clients_.size() >= options_.limits.max_connections) {
       logger().warn("refused connections",
                     fmt::format("turning away a client: the limit of {} connections is reached",
@@ -187,6 +197,8 @@ Server::Server(boost::asio::io_context& context, ServerOptions options)
 Server::~Server() = default;
 
 const std::vector<FinderAddress>& Server::addresses() const { return core_->options().addresses; }
+
+Result<void> Server::adopt(int socket) { return core_->adopt(Descriptor(socket)); }
 
 Permits& Server::permits() { return core_->options().permits; }
 

@@ -15,7 +15,8 @@ struct ServerOptions {
   /// SetupError for a bad value.
   static ServerOptions from_environment();
 
-  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.
+  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened. With none at all,
+  /// clients come only by Server::adopt().
   std::vector<FinderAddress> addresses{FinderAddress{}};
   /// Whom to admit over TCP, beside this machine's own addresses.
   Permits permits{};
@@ -38,6 +39,10 @@ class Server {
 
   /// Where it listens, in the order given, with the ports that it really has.
   [[nodiscard]] const std::vector<FinderAddress>& addresses() const;
+
+  /// Serves a TCP connection that the program has accepted and admitted by itself. The server owns
+  /// the socket from then on, also if this fails.
+  Result<void> adopt(int socket);
 
   /// Changes apply to connections that come later.
   Permits& permits();

@@ -86,6 +86,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
 
   /// In the backlog, or for the finder, on its link.
   [[nodiscard]] std::size_t waiting_calls() const { return backlog_.size() + finder_calls_; }
+  [[nodiscard]] bool has_backlog() const { return !backlog_.empty(); }
   [[nodiscard]] bool is_unused() const {
     return routes_.empty() && waiting_calls() == 0 && room_waits_.empty();
   }

@@ -168,12 +168,12 @@ void CallerSession::on_tick(Duration elapsed) {
       pending_.size() == 0 ? Duration{} : std::min(waiting_time_ + elapsed, quiet_time());
 
   // A target that may only be busy gets twice as long as one that the network cannot reach.
-  if (has_expired(waiting_time_, period) && is_cut_off()) {
-    drop_peer("dead peers", "cannot be reached over the network");
+  if (has_expired(waiting_time_, period) && is_cut_off() &&
+      drop_silent_peer("dead peers", "cannot be reached over the network")) {
     return;
   }
-  if (has_expired(quiet_time(), 2 * period)) {
-    drop_peer("dead peers", "does not answer keepalives");
+  if (has_expired(quiet_time(), 2 * period) &&
+      drop_silent_peer("dead peers", "does not answer keepalives")) {
     return;
   }
   // After a long tick it probes early, so that all of a quiet router's probes share one wake-up.

@@ -102,6 +102,10 @@ class Channel {
 
   [[nodiscard]] virtual std::optional<Credentials> credentials() const { return std::nullopt; }
 
+  /// Whether the peer is on this host, so that its death is sure to end the channel. Asked only
+  /// after a long silence, perhaps before the channel is established.
+  [[nodiscard]] virtual bool is_local() const { return credentials().has_value(); }
+
   /// The peer's address, for a family that has one worth showing.
   [[nodiscard]] virtual std::string peer_address() const { return {}; }
 

@@ -188,7 +188,7 @@ void FinderSession::on_tick(Duration elapsed) {
               fmt::format("fell more than {} bytes behind", limits().max_finder_backlog_bytes));
   } else if (has_expired(time_without_reply_, is_finder ? limits().finder_client_timeout
                                                         : limits().finder_reply_timeout)) {
-    drop_peer("silent finder links", "does not answer on the finder link");
+    drop_silent_peer("silent finder links", "does not answer on the finder link");
   } else if (!pending_.empty()) {
     time_without_reply_ += elapsed;
   } else if (has_expired(quiet_time(), limits().finder_quiet_time)) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 
 #include "libxipc/wire/codec.hh"
 
@@ -51,6 +52,10 @@ struct Limits {
   Duration slow_handler_time = std::chrono::milliseconds(500);
   /// For each monitor: the records that it has yet to read, and again the arguments kept for it.
   std::size_t max_monitor_bytes = std::size_t{1} << 20;
+
+  /// While this gives true, no time above ends a connection to a process on this host. The kernel
+  /// closes that of one that dies, so silence can only mean that it is slow or stopped.
+  std::function<bool()> waits_for_local_peers{};
 
   /// The defaults, changed by the variables that are set. Throws SetupError for a bad value.
   static Limits from_environment();

@@ -61,6 +61,14 @@ bool Session::service(const Allowance& allowance) {
   return moved;
 }
 
+bool Session::write_out() {
+  scheduled_ = true;
+  const bool moved = is_open() && flush();
+  if (moved && is_open()) on_serviced();
+  scheduled_ = false;
+  return moved;
+}
+
 bool Session::has_work() const {
   return (wants_to_write() && !write_blocked_ && state_ != State::establishing) ||
          (input_waiting_ && wants_to_read()) ||
@@ -78,7 +86,7 @@ bool Session::establish() {
   if (!connected) close(connected.error());
   if (!connected || !*connected) return false;
   state_ = State::open;
-  quiet_time_ = {};
+  note_sign_of_life();
   peer_.credentials = channel_->credentials();
   if (auto established = std::move(events_.established)) established();
   return !is_closed();
@@ -97,7 +105,7 @@ bool Session::flush() {
     return false;
   }
   // A write into free space proves nothing, but one that had to wait shows that the peer reads.
-  if (write_blocked_ && written.bytes != 0) quiet_time_ = {};
+  if (write_blocked_ && written.bytes != 0) note_sign_of_life();
   output_.consume(written.bytes);
   counters_.bytes_out += written.bytes;
   write_blocked_ = !output_.empty();
@@ -136,7 +144,7 @@ Transfer Session::read_and_consume() {
 std::size_t Session::consume_messages(Bytes input) {
   std::size_t used = 0;
   if (is_open()) {
-    quiet_time_ = {};
+    note_sign_of_life();
     messages_in_batch_ = 0;
     flush_below_ = polling_ && cheap_batch_ != 0 ? input.size() / 2 + 1 : 0;
     used = consume(input);
@@ -222,13 +230,15 @@ void Session::tick(Duration elapsed) {
 
   // The first tick may come at once, so it does not count towards these.
   if (state_ == State::establishing) {
-    if (has_expired(time_in_state_ - elapsed, limits().handshake_timeout)) {
+    if (has_expired(time_in_state_ - elapsed, limits().handshake_timeout) &&
+        !waits_for_peer("has yet to take the connection")) {
       close(transport_failed("the connection was not set up in time"));
     }
   } else if (state_ == State::lingering) {
     if (time_in_state_ - elapsed >= linger_time) close(transport_failed("the connection is over"));
-  } else if (has_expired(partial_message_age_ - elapsed, limits().frame_timeout)) {
-    drop_peer("slow frames", "did not finish a frame in time");
+  } else if (has_expired(partial_message_age_ - elapsed, limits().frame_timeout) &&
+             drop_silent_peer("slow frames", "did not finish a frame in time")) {
+    return;
   } else if (!wants_to_read() && channel_->peer_gone()) {
     close(transport_failed("the peer closed the connection"));
   } else {
@@ -258,6 +268,22 @@ void Session::request_service() {
 void Session::drop_peer(std::string_view topic, std::string_view what) {
   warn_about_peer(topic, what);
   close(transport_failed(fmt::format("the peer {}", what)));
+}
+
+bool Session::drop_silent_peer(std::string_view topic, std::string_view what) {
+  if (waits_for_peer(what)) return false;
+  drop_peer(topic, what);
+  return true;
+}
+
+bool Session::waits_for_peer(std::string_view what) {
+  const auto& is_patient = limits().waits_for_local_peers;
+  if (!is_patient || !is_patient() || !(is_overdue_ || channel_->is_local())) return false;
+  if (!std::exchange(is_overdue_, true)) {
+    warn_about_peer("slow peers", fmt::format("{}; it is alive, so it is waited for", what));
+    if (events_.overdue) events_.overdue();
+  }
+  return true;
 }
 
 void Session::warn_about_peer(std::string_view topic, std::string_view what) {

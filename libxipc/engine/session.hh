@@ -32,6 +32,8 @@ class Session {
     UniqueFunction<void()> established{};
     /// Runs before the calls still pending are failed.
     UniqueFunction<void(const Error&)> closed{};
+    /// A local peer's silence has passed a limit, and it is being waited for.
+    UniqueFunction<void()> overdue{};
   };
 
   Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
@@ -50,6 +52,8 @@ class Session {
 
   [[nodiscard]] bool is_open() const { return state_ == State::open; }
   [[nodiscard]] bool is_closed() const { return state_ == State::closed; }
+  /// From the `overdue` event until the peer is heard of.
+  [[nodiscard]] bool is_overdue() const { return is_overdue_; }
   [[nodiscard]] const Peer& peer() const { return peer_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
   [[nodiscard]] std::size_t unsent_bytes() const { return output_.size(); }
@@ -69,6 +73,8 @@ class Session {
 
   /// One bounded round of work. True if any bytes moved, or calls expired.
   bool service(const Allowance& allowance = {});
+  /// The part of service() that only writes.
+  bool write_out();
   void tick(Duration elapsed);
 
   /// How long the next tick can wait if nothing happens meanwhile. Zero unless all is at rest.
@@ -158,6 +164,8 @@ class Session {
 
   /// Logs what the peer did wrong, and closes. `topic` must be a literal.
   void drop_peer(std::string_view topic, std::string_view what);
+  /// As drop_peer(), for a peer that has only been silent for too long. False if it is waited for.
+  bool drop_silent_peer(std::string_view topic, std::string_view what);
   void warn_about_peer(std::string_view topic, std::string_view what);
 
   /// How long nothing has shown that the peer lives.
@@ -172,6 +180,11 @@ class Session {
   enum class State : std::uint8_t { establishing, open, finishing, lingering, closed };
 
   bool establish();
+  bool waits_for_peer(std::string_view what);
+  void note_sign_of_life() {
+    quiet_time_ = {};
+    is_overdue_ = false;
+  }
   bool flush();
   bool receive();
   Transfer read_and_consume();
@@ -203,6 +216,7 @@ class Session {
   bool input_ended_ = false;
   bool write_blocked_ = false;
   bool write_failed_ = false;
+  bool is_overdue_ = false;
 
   Duration quiet_time_{};
   Duration time_in_state_{};

@@ -33,13 +33,18 @@ void TargetSession::on_tick(Duration elapsed) {
                     port_->unanswered_calls(), unsent_bytes()));
   }
 
+  if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout) &&
+      drop_silent_peer("silent callers", "connected and sent nothing")) {
+    return;
+  }
+  if (has_expired(idle_time_, limits().idle_timeout) &&
+      drop_silent_peer("dead peers",
+                       is_write_blocked() ? "does not read its replies" : "has gone quiet")) {
+    return;
+  }
   const bool is_behind = !accepts_input() || (has_waiting_input() && !call_must_wait_ && !wrote);
-  if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout)) {
-    drop_peer("silent callers", "connected and sent nothing");
-  } else if (has_expired(idle_time_, limits().idle_timeout)) {
-    drop_peer("dead peers", is_write_blocked() ? "does not read its replies" : "has gone quiet");
-  } else if ((is_open() ? is_behind : owes_replies()) && unsent_bytes() == 0 &&
-             largest_recent_reply == 0) {
+  if ((is_open() ? is_behind : owes_replies()) && unsent_bytes() == 0 &&
+      largest_recent_reply == 0) {
     show_life();
   }
 }

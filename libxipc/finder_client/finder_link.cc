@@ -21,6 +21,7 @@ FinderLink::FinderLink(SessionGroup& group, Launcher& launcher, Settings setting
       launcher_(launcher),
       settings_(std::move(settings)),
       handlers_(std::move(handlers)),
+      second_link_timer_(group.loop()),
       retry_timer_(group.loop()),
       retry_delay_(shortest_retry_delay),
       first_contact_timer_(group.loop()) {}
@@ -40,27 +41,66 @@ void FinderLink::start(Events events) {
 void FinderLink::stop() {
   stopped_ = true;
   up_ = awaiting_first_contact_ = false;
+  second_link_timer_.cancel();
   retry_timer_.cancel();
   first_contact_timer_.cancel();
   last_failure_ = "the router has shut down";
   fail_waiting_calls();
 }
 
-void FinderLink::connect() {
+Result<std::shared_ptr<FinderSession>> FinderLink::dial() {
   const FinderAddress& address = settings_.address;
   const bool is_tcp = address.path.empty();
   auto channel = is_tcp ? dial_tcp({address.host, address.port}) : dial_unix(address.path);
-  if (!channel) {
-    handle_closed(channel.error());
+  if (!channel) return channel.error();
+  auto session = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
+                                                 is_tcp ? "stcp" : "unix", handlers_,
+                                                 FinderSession::Role::client);
+  session->set_tracing(settings_.traces);
+  return session;
+}
+
+void FinderLink::connect() {
+  auto session = dial();
+  if (!session) {
+    handle_closed(session.error());
     return;
   }
-  session_ = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
-                                             is_tcp ? "stcp" : "unix", handlers_,
-                                             FinderSession::Role::client);
-  session_->set_tracing(settings_.traces);
+  session_ = std::move(*session);
   session_->set_events({.established = [this] { handle_established(); },
-                        .closed = [this](const Error& reason) { handle_closed(reason); }});
+                        .closed = [this](const Error& reason) { handle_closed(reason); },
+                        .overdue = [this] { ask_on_second_link(); }});
   group_.run(session_);
+}
+
+/// The children of XORP's manager inherit its end of the link, and keep that open after its finder
+/// has dropped us. A finder that is only slow is as slow on a new link.
+void FinderLink::ask_on_second_link() {
+  if (!up_ || !settings_.rejoins || second_link_) return;
+  auto session = dial();
+  if (!session) {
+    judge_first_link_soon(false);
+    return;
+  }
+  second_link_ = std::move(*session);
+  second_link_->call("finder", "common/0.1/get_status", {}, [this](const Outcome& outcome) {
+    std::exchange(second_link_, nullptr)->finish();
+    if (!stopped_) judge_first_link_soon(outcome.error == nullptr);
+  });
+  group_.run(second_link_);
+}
+
+/// A finder that wakes may answer the two links in either order.
+void FinderLink::judge_first_link_soon(bool was_second_answered) {
+  second_link_timer_.start(2 * group_.context()->limits.tick_period(), [this, was_second_answered] {
+    const auto first = session_;
+    if (!first || !first->is_overdue()) return;
+    if (was_second_answered) {
+      first->close(transport_failed("the finder has dropped the link"));
+    } else {
+      ask_on_second_link();
+    }
+  });
 }
 
 void FinderLink::handle_established() {

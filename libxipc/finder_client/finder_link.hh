@@ -80,7 +80,10 @@ class FinderLink {
     [[nodiscard]] std::size_t size() const { return method.size() + args.view().bytes().size(); }
   };
 
+  Result<std::shared_ptr<FinderSession>> dial();
   void connect();
+  void ask_on_second_link();
+  void judge_first_link_soon(bool was_second_answered);
   void send(std::string_view method, const Args& args, Completion done);
   std::map<std::uint64_t, WaitingCall> take_waiting_calls();
   void handle_established();
@@ -96,6 +99,8 @@ class FinderLink {
   Events events_;
 
   std::shared_ptr<FinderSession> session_;
+  std::shared_ptr<FinderSession> second_link_;
+  Timer second_link_timer_;
   std::optional<std::string> last_failure_;
   Timer retry_timer_;
   Duration retry_delay_;

@@ -53,6 +53,8 @@ class GuestLoop::Core final : public Reactor {
     return alarm && opening ? std::min(alarm, opening) : (alarm ? alarm : opening);
   }
 
+  void let_writes_out() { lets_writes_out_ = true; }
+
   void step() {
     if (is_stepping()) throw std::logic_error("GuestLoop::step() was called inside a step");
     // The pass is a handler so that callbacks run inside the io_context, as Asio expects.
@@ -83,6 +85,10 @@ class GuestLoop::Core final : public Reactor {
     write_gate().open_if_due(step_start_);
     const Subscription afterwards([this] { write_gate().shut_if_holding(); });
     poller().run_slice();
+    if (std::exchange(lets_writes_out_, false) && write_gate().is_shut()) {
+      write_gate().open_now(step_start_);
+      poller().let_all_write(step_start_);
+    }
   }
 
   void answer_bell() {
@@ -104,6 +110,7 @@ class GuestLoop::Core final : public Reactor {
 
   Time step_start_;
   bool pass_posted_ = false;
+  bool lets_writes_out_ = false;
   bool handlers_left_ = false;
 };
 
@@ -127,6 +134,8 @@ void GuestLoop::step() { core_->step(); }
 void GuestLoop::serve_one_connection_per_step() { core_->poller().serve_one_at_a_time(); }
 
 void GuestLoop::hold_writes(Duration interval) { core_->write_gate().hold(interval); }
+
+void GuestLoop::let_writes_out() { core_->let_writes_out(); }
 
 void GuestLoop::release_writes() { core_->write_gate().release(); }
 

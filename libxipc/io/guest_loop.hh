@@ -38,15 +38,20 @@ class GuestLoop {
   /// and nothing is lost by that. Throws std::logic_error inside a callback.
   void step();
 
-  /// From now on, a step runs the handlers and callbacks of one connection only. It is for a host
-  /// whose callbacks count on its loop going round before another peer is heard.
+  /// From now on, a step handles what one connection has brought, and reads no more. It is for a
+  /// host whose callbacks count on its loop going round before a peer is heard again.
   void serve_one_connection_per_step();
 
   /// From now on, calls and replies leave together, at most once in `interval`, and nothing polls.
   /// A host that is busy with other events thus pays for one write in place of one for each event.
   void hold_writes(Duration interval);
 
-  /// Ends that. What was held leaves in the next step. Call it before the host goes to sleep.
+  /// For a handler whose caller should not be kept waiting: what is held leaves at the end of this
+  /// step.
+  void let_writes_out();
+
+  /// Ends the holding. What was held leaves in the next step. Call it before the host goes to
+  /// sleep.
   void release_writes();
 
   /// Whether something waits for the interval to end.

@@ -18,15 +18,22 @@ void Poller::run_slice() {
   const auto start = Clock::now();
   auto now = start;
   auto last_work = start;
-  const Pollable* last_worker = nullptr;
-  while (now - start < busy_slice && now - last_work < idle_slice) {
-    const Pollable* const candidate = &next();
-    if (serves_one_at_a_time_ && last_worker != nullptr && candidate != last_worker) return;
-    const Pollable::Turn turn = give_turn(now);
-    if (empty()) return;
-    if (turn == Pollable::Turn::idled) continue;
+  if (serves_one_at_a_time_) let_all_write(now);
+  while (!empty() && now - start < busy_slice && now - last_work < idle_slice) {
+    if (give_turn(now) == Pollable::Turn::idled) continue;
+    if (serves_one_at_a_time_) {
+      let_all_write(now);
+      return;
+    }
     last_work = now;
-    last_worker = candidate;
+  }
+}
+
+void Poller::let_all_write(Clock::time_point now) {
+  for (auto left = round_.size() - position_ + next_round_.size(); left != 0; --left) {
+    const Pollable::Turn turn = next().write_out(now);
+    auto pollable = std::move(round_[position_++]);
+    if (turn != Pollable::Turn::slept) add(std::move(pollable));
   }
 }
 

@@ -14,6 +14,9 @@ class Pollable {
 
   virtual Turn take_turn(std::chrono::steady_clock::time_point now) = 0;
 
+  /// A turn in which it only writes. It sleeps afterwards if it was awake for nothing else.
+  virtual Turn write_out(std::chrono::steady_clock::time_point /*now*/) { return Turn::idled; }
+
   /// Follows each turn that was not idle.
   virtual void end_turn(std::chrono::steady_clock::time_point /*now*/) {}
 
@@ -31,12 +34,16 @@ class Poller {
   [[nodiscard]] bool empty() const { return position_ == round_.size() && next_round_.empty(); }
   void clear() { *this = {}; }
 
-  /// From now on, a slice also ends when one has worked and it is another's turn.
+  /// From now on, a slice ends with the first turn that is not idle. All may write before that
+  /// turn, and after it.
   void serve_one_at_a_time() { serves_one_at_a_time_ = true; }
 
   /// Returns when all sleep, or when it is time to let the io_context's sockets, timers and posted
   /// handlers have their turn. The next slice goes on where this one stopped.
   void run_slice();
+
+  /// Gives each a turn in which it only writes.
+  void let_all_write(std::chrono::steady_clock::time_point now);
 
  private:
   /// Whose turn it is. Requires that the poller is not empty.

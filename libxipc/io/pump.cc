@@ -16,7 +16,7 @@ Pump::Pump(EventLoop loop, Ticker& ticker, std::shared_ptr<Session> session, Dur
       finished_(std::move(finished)) {}
 
 void Pump::start() {
-  session_->set_driver([this] { gate_.is_shut() ? wait_at_gate() : wake(); });
+  session_->set_driver([this] { gate_.is_shut() ? wait_at_gate() : wake_to_write(); });
   session_->set_alarm_clock(
       [this](Session::Time due) { alarm_.start(due - Ticker::Clock::now(), [this] { wake(); }); });
   session_->channel().set_waker([loop = loop_, wake = weak_call(*this, &Pump::wake)] {
@@ -38,6 +38,11 @@ void Pump::stop() {
 }
 
 void Pump::wake() {
+  needs_whole_turn_ = true;
+  wake_to_write();
+}
+
+void Pump::wake_to_write() {
   if (!std::exchange(awake_, true)) loop_.wake(shared_from_this());
 }
 
@@ -47,14 +52,28 @@ void Pump::wait_at_gate() {
     if (const auto self = weak.lock()) {
       self->at_gate_ = false;
       self->was_let_through_ = true;
-      self->wake();
+      self->wake_to_write();
     }
   });
 }
 
-Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
+bool Pump::hold_output_if_shut() {
   const bool is_held = !std::exchange(was_let_through_, false) && gate_.is_shut();
   session_->hold_output(is_held);
+  return is_held;
+}
+
+Pollable::Turn Pump::write_out(std::chrono::steady_clock::time_point now) {
+  if (!session_->is_open() || session_->unsent_bytes() == 0) return Turn::idled;
+  const bool is_held = hold_output_if_shut();
+  const bool moved = session_->write_out();
+  if (needs_whole_turn_ || !session_->is_open()) return Turn::worked;
+  return plan_next_turn(now, moved, is_held);
+}
+
+Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
+  const bool is_held = hold_output_if_shut();
+  needs_whole_turn_ = false;
   session_->begin_turn(now);
   const bool moved = !session_->is_closed() &&
                      session_->service({now, [] { return std::chrono::steady_clock::now(); }});
@@ -65,6 +84,11 @@ Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
     if (finished) finished();
     return Turn::slept;
   }
+  return plan_next_turn(now, moved, is_held);
+}
+
+inline Pollable::Turn Pump::plan_next_turn(std::chrono::steady_clock::time_point now, bool moved,
+                                           bool is_held) {
   // A long batch may keep the session from sleeping, and its keepalives need the ticks.
   if (ticker_.is_dozing() && session_->rest_time() == Duration::zero()) ticker_.stir();
   // Whoever holds writes back has other work to do, which polling would only delay.

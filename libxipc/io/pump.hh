@@ -30,8 +30,13 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
 
  private:
   Turn take_turn(std::chrono::steady_clock::time_point now) override;
+  Turn write_out(std::chrono::steady_clock::time_point now) override;
   void end_turn(std::chrono::steady_clock::time_point now) override { session_->end_turn(now); }
+  bool hold_output_if_shut();
+  Turn plan_next_turn(std::chrono::steady_clock::time_point now, bool moved, bool is_held);
+  /// For anything but the session's own output.
   void wake();
+  void wake_to_write();
   void wait_at_gate();
   bool try_to_sleep();
   DescriptorWatch& watch_for(int descriptor);
@@ -43,6 +48,7 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   PollingPolicy policy_;
   Ticker::Clock::time_point start_ = Ticker::Clock::now();
   bool awake_ = false;
+  bool needs_whole_turn_ = false;
   bool at_gate_ = false;
   /// The gate may shut again before the turn comes that its opening was for.
   bool was_let_through_ = false;

@@ -28,11 +28,13 @@ class WriteGate {
 
   void shut_if_holding() { is_shut_ = is_holding(); }
 
+  void open_now(Time now) {
+    last_opening_ = now;
+    open();
+  }
+
   void open_if_due(Time now) {
-    if (const auto due = next_opening(); due && *due <= now) {
-      last_opening_ = now;
-      open();
-    }
+    if (const auto due = next_opening(); due && *due <= now) open_now(now);
   }
 
   [[nodiscard]] bool is_holding() const { return interval_.has_value(); }

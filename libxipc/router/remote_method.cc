@@ -9,6 +9,10 @@ RemoteMethod::RemoteMethod(Router& router, std::string_view target, std::string_
                            std::string_view family)
     : destination_(router.destination(target, family)), name_(method) {}
 
+bool RemoteMethod::is_connected() const { return destination_->session() != nullptr; }
+
+bool RemoteMethod::has_backlog() const { return destination_->has_backlog(); }
+
 bool RemoteMethod::try_call(const ArgsWriter& args, Completion&& done, const CallOptions& options) {
   if (route_ && destination_->try_direct(*route_, args, done, options)) [[likely]] {
     return true;

@@ -24,6 +24,12 @@ class RemoteMethod {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  /// Whether there is a connection to the target.
+  [[nodiscard]] bool is_connected() const;
+
+  /// Whether a call to the target's name, for any method, has yet to get onto that connection.
+  [[nodiscard]] bool has_backlog() const;
+
   /// False if the queue to the target is full or the router is gone, and then `done` is left as it
   /// was. Otherwise `args` has been written, and `done` runs once, never inside this call.
   [[nodiscard]] bool try_call(const ArgsWriter& args, Completion&& done,

@@ -1,5 +1,8 @@
 #include "libxipc/router/router.hh"
 
+#include <algorithm>
+
+#include "libxipc/engine/target_session.hh"
 #include "libxipc/router/router_core.hh"
 
 namespace xipc {
@@ -36,6 +39,12 @@ std::size_t Router::unsent_bytes() const {
   std::size_t bytes = 0;
   for (const auto& session : core_->group_->sessions()) bytes += session->unsent_bytes();
   return bytes;
+}
+
+bool Router::has_unsent_replies() const {
+  return std::ranges::any_of(core_->group_->sessions(), [](const auto& session) {
+    return session->unsent_bytes() != 0 && dynamic_cast<TargetSession*>(session.get()) != nullptr;
+  });
 }
 
 FinderState Router::finder_state() const { return core_->finder_state_; }

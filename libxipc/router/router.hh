@@ -62,6 +62,9 @@ class Router final : public MethodHost {
   /// The bytes of calls and replies that have yet to be written.
   [[nodiscard]] std::size_t unsent_bytes() const;
 
+  /// Whether any of those are replies to callers.
+  [[nodiscard]] bool has_unsent_replies() const;
+
   // The finder and other targets.
 
   [[nodiscard]] FinderState finder_state() const;

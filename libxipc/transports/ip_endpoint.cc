@@ -7,6 +7,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <memory>
@@ -93,6 +94,10 @@ std::string IpEndpoint::to_string() const {
 }
 
 bool IpEndpoint::is_loopback() const { return host.starts_with("127.") || host == "::1"; }
+
+bool IpEndpoint::is_own() const {
+  return is_loopback() || std::ranges::count(own_addresses(), without_zone(host)) != 0;
+}
 
 bool IpEndpoint::needs_zone() const {
   in6_addr address{};

@@ -30,6 +30,9 @@ struct IpEndpoint {
 
   [[nodiscard]] bool is_loopback() const;
 
+  /// Whether it is loopback, or the address of one of this machine's interfaces.
+  [[nodiscard]] bool is_own() const;
+
   /// Whether it is link-local, and does not say on which link.
   [[nodiscard]] bool needs_zone() const;
 

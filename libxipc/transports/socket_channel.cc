@@ -74,6 +74,8 @@ bool SocketChannel::peer_gone() {
   return ::poll(&state, 1, 0) > 0;
 }
 
+bool SocketChannel::is_local() const { return backlog_full_ || Channel::is_local(); }
+
 std::optional<Credentials> SocketChannel::credentials() const {
   ucred peer{};
   socklen_t size = sizeof(peer);

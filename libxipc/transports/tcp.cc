@@ -1,5 +1,6 @@
 #include "libxipc/transports/tcp.hh"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
@@ -29,9 +30,19 @@ IpEndpoint local_endpoint(int socket) {
   return IpEndpoint::of(address);
 }
 
-class OutgoingTcpChannel final : public SocketChannel {
+class TcpChannel : public SocketChannel {
  public:
   using SocketChannel::SocketChannel;
+
+  [[nodiscard]] bool is_local() const override {
+    const auto peer = IpEndpoint::split(peer_address(), {});
+    return peer && peer->is_own();
+  }
+};
+
+class OutgoingTcpChannel final : public TcpChannel {
+ public:
+  using TcpChannel::TcpChannel;
 
   /// With nobody listening on a local port, the kernel may pick that very port as the source, and
   /// the socket then connects to itself.
@@ -69,7 +80,7 @@ class TcpListener final : public Listener {
     auto socket = accept_socket(socket_, &peer);
     if (!socket) return socket.error();
     if (!*socket) return {nullptr};
-    return {std::make_unique<SocketChannel>(std::move(*socket), IpEndpoint::of(peer).to_string())};
+    return {std::make_unique<TcpChannel>(std::move(*socket), IpEndpoint::of(peer).to_string())};
   }
 
  private:
@@ -108,6 +119,20 @@ Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint) {
     return system_failure("cannot listen on " + endpoint.to_string(), errno);
   }
   return {std::make_unique<TcpListener>(std::move(*socket))};
+}
+
+Result<std::unique_ptr<Channel>> adopt_tcp(Descriptor socket) {
+  SocketAddress peer;
+  if (::getpeername(socket.get(), peer.get(), &peer.size) != 0 ||
+      ::fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0 ||
+      ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC) != 0) {
+    return system_failure("cannot take the connection over", errno);
+  }
+  if (peer.storage.ss_family != AF_INET && peer.storage.ss_family != AF_INET6) {
+    return transport_failed("cannot take the connection over: it is not TCP");
+  }
+  turn_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);
+  return {std::make_unique<TcpChannel>(std::move(socket), IpEndpoint::of(peer).to_string())};
 }
 
 Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint) {

@@ -54,4 +54,13 @@ bool is_xrl_word(std::string_view word) {
 
 bool is_method_name(std::string_view name) { return is_name(name, longest_name); }
 
+std::string_view class_in(std::string_view instance) {
+  constexpr std::size_t random_digits = 32;
+  const std::size_t at = instance.rfind('@');
+  if (at == std::string_view::npos) return {};
+  const std::size_t dash = instance.rfind('-', at);
+  const bool is_usual = dash != std::string_view::npos && at - dash - 1 == random_digits;
+  return instance.substr(0, is_usual ? dash : 0);
+}
+
 }  // namespace xipc

@@ -33,4 +33,7 @@ bool is_xrl_word(std::string_view word);
 /// Whether this can name a method: as is_xrl_word(), with `/` allowed.
 bool is_method_name(std::string_view name);
 
+/// The class in an instance's name of the usual form, or else nothing.
+std::string_view class_in(std::string_view instance);
+
 }  // namespace xipc

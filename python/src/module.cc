@@ -112,7 +112,7 @@ void bind_signatures(py::module_& module) {
         return methods;
       });
 
-  module.def("class_in", [](const std::string& name) { return to_python(tools::class_in(name)); });
+  module.def("class_in", [](const std::string& name) { return to_python(class_in(name)); });
   module.def("means_no_such_method",
              [](std::uint32_t code) { return tools::means_no_such_method({ErrorCode{code}}); });
   module.def("described_methods", &tools::described_methods);

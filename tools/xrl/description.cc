@@ -56,15 +56,6 @@ std::string spelling(const MethodInfo& method, std::ptrdiff_t slashes) {
 
 }  // namespace
 
-std::string_view class_in(std::string_view instance) {
-  constexpr std::size_t random_digits = 32;
-  const std::size_t at = instance.rfind('@');
-  if (at == std::string_view::npos) return {};
-  const std::size_t dash = instance.rfind('-', at);
-  const bool is_usual = dash != std::string_view::npos && at - dash - 1 == random_digits;
-  return instance.substr(0, is_usual ? dash : 0);
-}
-
 bool means_no_such_method(const Error& error) {
   return error.code == ErrorCode::resolve_failed || error.code == ErrorCode::no_such_method;
 }

@@ -12,9 +12,6 @@
 
 namespace xipc::tools {
 
-/// The class in an instance's name of the usual form, or else nothing.
-std::string_view class_in(std::string_view instance);
-
 /// Whether a call failed as it does when the target lacks the method, or does not exist.
 bool means_no_such_method(const Error& error);
 

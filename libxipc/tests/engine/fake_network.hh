@@ -39,6 +39,7 @@ struct Connection {
   bool established = true;
   bool gone = false;
   bool cut_off = false;
+  bool local = false;
   /// A session reads it when it starts.
   std::size_t cheap_batch = 0;
 
@@ -79,6 +80,7 @@ class FakeChannel final : public Channel {
   SleepPlan prepare_to_sleep(Interest /*interest*/) override { return {}; }
   bool peer_gone() override { return connection_.gone; }
   [[nodiscard]] bool is_cut_off() const override { return connection_.cut_off; }
+  [[nodiscard]] bool is_local() const override { return connection_.local; }
   [[nodiscard]] std::size_t cheap_batch() const override { return connection_.cheap_batch; }
 
  private:
