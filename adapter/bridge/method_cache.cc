@@ -4,10 +4,13 @@ namespace xipc::adapter {
 namespace {
 
 /// The manager splits an XRL at its last slash, so that its "target" is `fea/common/0.1`.
-RemoteMethod method_of(Router& router, const XrlName& name) {
+std::shared_ptr<Callee> callee_of(Router& router, const XrlName& name) {
   const std::string path = std::string(name.target) + '/' + std::string(name.command);
-  const std::size_t slash = path.find('/');
-  return {router, path.substr(0, slash), path.substr(slash + 1), name.family};
+  const std::string target = path.substr(0, path.find('/'));
+  const std::string_view class_name = class_in(target);
+  return std::make_shared<Callee>(
+      Callee{target, class_name.empty() ? target : std::string(class_name),
+             RemoteMethod(router, target, path.substr(target.size() + 1), name.family)});
 }
 
 }  // namespace
@@ -18,17 +21,17 @@ std::size_t MethodCache::Hash::operator()(const XrlName& name) const {
   return hash;
 }
 
-RemoteMethod& MethodCache::look_up(const XrlName& name) {
+const std::shared_ptr<Callee>& MethodCache::look_up(const XrlName& name) {
   if (const auto known = entries_.find(name); known != entries_.end()) {
     last_ = known->second.get();
-    return last_->method;
+    return last_->callee;
   }
   auto entry = std::make_unique<Entry>(Entry{std::string(name.family), std::string(name.target),
-                                             std::string(name.command), method_of(router_, name)});
+                                             std::string(name.command), callee_of(router_, name)});
   if (entries_.size() == capacity) entries_.clear();
   last_ = entry.get();
   entries_.emplace(last_->name(), std::move(entry));
-  return last_->method;
+  return last_->callee;
 }
 
 }  // namespace xipc::adapter

@@ -18,8 +18,16 @@ struct XrlName {
   friend bool operator==(const XrlName&, const XrlName&) = default;
 };
 
-/// Finds a method's handle by name. Daemons make a new stub for each call, so the handle cannot be
-/// kept there.
+/// One method of one target, as a daemon has named them.
+struct Callee {
+  /// A class, an instance or an address.
+  std::string target;
+  /// The same for a class and each of its instances.
+  std::string class_name;
+  RemoteMethod method;
+};
+
+/// Finds a callee by name. Daemons make a new stub for each call, so it cannot be kept there.
 class MethodCache {
  public:
   /// Past this many, all are forgotten. The manager calls a new name for each shell, without end.
@@ -27,9 +35,9 @@ class MethodCache {
 
   explicit MethodCache(Router& router) : router_(router) {}
 
-  /// Valid until the next call.
-  RemoteMethod& find(const XrlName& name) {
-    return last_ != nullptr && last_->name() == name ? last_->method : look_up(name);
+  /// The reference is valid until the next call.
+  const std::shared_ptr<Callee>& find(const XrlName& name) {
+    return last_ != nullptr && last_->name() == name ? last_->callee : look_up(name);
   }
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
@@ -41,14 +49,14 @@ class MethodCache {
     std::string family;
     std::string target;
     std::string command;
-    RemoteMethod method;
+    std::shared_ptr<Callee> callee;
   };
 
   struct Hash {
     std::size_t operator()(const XrlName& name) const;
   };
 
-  RemoteMethod& look_up(const XrlName& name);
+  const std::shared_ptr<Callee>& look_up(const XrlName& name);
 
   Router& router_;
   /// Each key views the strings of its entry.

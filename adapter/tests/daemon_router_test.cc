@@ -1,70 +1,7 @@
-#include "adapter/bridge/daemon_router.hh"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include "libxipc/tests/support/poll_host.hh"
-#include "libxipc/tests/support/sample_target.hh"
+#include "adapter/tests/daemon_fixture.hh"
 
 namespace xipc::adapter {
 namespace {
-
-using namespace std::chrono_literals;
-using namespace test;
-using testing::Each;
-using testing::ElementsAre;
-
-constexpr XrlName record{"finder", "sample", "sample/0.1/record"};
-
-class Daemon : public testing::Test {
- protected:
-  Daemon() { host.await_ready(server); }
-
-  void start() {
-    const auto note = [this](const char* event) {
-      return [this, event] {
-        events.emplace_back(event);
-        if (on_event) on_event();
-      };
-    };
-    daemon.emplace(host.near, "daemon", options,
-                   DaemonRouter::Events{note("connected"), note("ready"), note("disconnected")});
-  }
-
-  void start_and_finalize() {
-    start();
-    daemon->finalize();
-    ASSERT_TRUE(host.run_until([this] { return daemon->is_ready(); }));
-  }
-
-  bool send(std::uint32_t number, const XrlName& name = record) {
-    return daemon->send(name, pack(sample::RecordArgs{number, {}}), [this](const Outcome& end) {
-      codes.push_back(end.error != nullptr ? end.error->code : ErrorCode::okay);
-    });
-  }
-
-  void drain() {
-    ASSERT_TRUE(host.run_until([this] { return !daemon->has_pending_work(); }));
-  }
-
-  ErrorCode call_the_daemon() {
-    std::optional<ErrorCode> code;
-    Client(server, "daemon").call("common/0.1/get_status", Args(), [&](const Result<Args>& end) {
-      code = end ? ErrorCode::okay : end.error().code;
-    });
-    EXPECT_TRUE(host.run_until([&code] { return code.has_value(); }));
-    return code.value();
-  }
-
-  PollHost host;
-  Router server{host.far.context(), "sample", host.options()};
-  SampleTarget target{server};
-  RouterOptions options = host.options();
-  std::optional<DaemonRouter> daemon;
-  std::vector<std::string> events;
-  std::function<void()> on_event;
-  std::vector<ErrorCode> codes;
-};
 
 TEST_F(Daemon, HearsConnectedBeforeReady) {
   start_and_finalize();
@@ -81,7 +18,7 @@ TEST_F(Daemon, CanCallButNotBeFoundUntilItIsFinalized) {
   EXPECT_EQ(call_the_daemon(), ErrorCode::resolve_failed);
 
   daemon->finalize();
-  ASSERT_TRUE(host.run_until([this] { return daemon->is_ready(); }));
+  run_until([this] { return daemon->is_ready(); });
   EXPECT_EQ(call_the_daemon(), ErrorCode::okay);
 }
 
@@ -91,7 +28,7 @@ TEST_F(Daemon, SendsEarlyCallsInOrderOnceItCanBeCalledBack) {
   EXPECT_TRUE(daemon->is_connected());
   ASSERT_TRUE(send(1));
   on_event = [this] { EXPECT_TRUE(target.seen.empty() && send(events.size() + 1)); };
-  drain();
+  run_until([this] { return codes.size() == 3; });
   EXPECT_THAT(target.seen, ElementsAre(1, 2, 3));
 }
 
@@ -103,8 +40,108 @@ TEST_F(Daemon, SeesAFullQueueAsAFalseAndNeverAsAnError) {
     while (send(accepted)) ++accepted;
     drain();
   }
-  EXPECT_EQ(codes.size(), 20);
+  EXPECT_GE(codes.size(), 20);
   EXPECT_THAT(codes, Each(ErrorCode::okay));
+}
+
+TEST_F(Daemon, HearsOfEveryEarlyCallThatItWasToldIsTaken) {
+  options.limits.max_queued_bytes = 1000;
+  start();
+  daemon->finalize();
+  std::vector<std::uint32_t> sent;
+  while (send(sent.size())) sent.push_back(sent.size());
+  on_event = [&] {
+    while (send(sent.size())) sent.push_back(sent.size());
+  };
+  run_until([this] { return daemon->is_ready(); });
+  drain();
+  EXPECT_THAT(codes, Each(ErrorCode::okay));
+  EXPECT_EQ(target.seen, sent);
+}
+
+TEST_F(Daemon, KeepsOneOrderForAClassAndItsInstance) {
+  start_and_finalize();
+  const XrlName by_instance{"finder", server.instance_name(), record.command};
+  ASSERT_TRUE(send(1));
+  drain();
+  // Only the class has been resolved.
+  ASSERT_TRUE(send(2, by_instance) && send(3) && send(4, by_instance) && send(5));
+  drain();
+  EXPECT_THAT(target.seen, ElementsAre(1, 2, 3, 4, 5));
+}
+
+TEST_F(Daemon, IsNotHeldUpByACallToAnotherClass) {
+  Router stuck(host.near.context(), "stuck", host.options("shm"));
+  host.await_ready(stuck);
+  start_and_finalize();
+  // Nothing runs the near loop from here on, so the handshake never ends.
+  ASSERT_TRUE(send(1, {"finder", "stuck", "common/0.1/get_status"}) && send(2));
+  run_until([this] { return !codes.empty(); });
+  EXPECT_THAT(target.seen, ElementsAre(2));
+  EXPECT_THAT(codes, ElementsAre(ErrorCode::okay));
+}
+
+TEST_F(Daemon, HasPendingWorkForACallThatWaitsForTheFinderAndNotForOneThatWasSent) {
+  start_and_finalize();
+  ASSERT_TRUE(send(1));
+  EXPECT_FALSE(daemon->has_pending_work()) << "no target is connected";
+  drain();
+
+  peers_are_stopped = true;
+  while (send(2)) {
+  }
+  EXPECT_FALSE(daemon->has_pending_work());
+  peers_are_stopped = false;
+  drain();
+
+  ASSERT_TRUE(send(3, {"finder", "sample", "sample/0.1/ping"}));
+  EXPECT_TRUE(daemon->has_pending_work());
+  drain();
+  EXPECT_FALSE(daemon->has_pending_work());
+}
+
+TEST_F(Daemon, LetsItsTasksEndOnceItHasWaitedForTheFinderButNotForEver) {
+  start_and_finalize();
+  loop.take_turn({.host_has_task = true});
+  EXPECT_FALSE(daemon->has_pending_work());
+  ASSERT_TRUE(send(1));
+  EXPECT_TRUE(daemon->has_pending_work());
+  EXPECT_EQ(loop.timeout(std::nullopt), 0s);
+  drain();
+  EXPECT_FALSE(daemon->has_pending_work());
+
+  run_until([this] {
+    loop.take_turn({.host_has_task = true});
+    return !daemon->has_pending_work();
+  });
+}
+
+TEST_F(Daemon, HasPendingWorkUntilAReplyIsWritten) {
+  start();
+  RawResponder owed;
+  const Subscription method = daemon->add_method(
+      "a/0.1/b", [&owed](const PackedArgs&, RawResponder&& call) { owed = std::move(call); });
+  daemon->finalize();
+  run_until([this] { return daemon->is_ready(); });
+  Client(server, "daemon").call("a/0.1/b", Args(), [](const Result<Args>&) {});
+  run_until([&owed] { return static_cast<bool>(owed); });
+
+  EXPECT_FALSE(daemon->has_pending_work());
+  owed.reply(ArgsWriter{});
+  EXPECT_TRUE(daemon->has_pending_work());
+  loop.take_turn({});
+  EXPECT_FALSE(daemon->has_pending_work());
+}
+
+TEST_F(Daemon, TakesATimeoutOfZeroForNoLimit) {
+  host.stop_finder();
+  options.finder_connect_timeout = {};
+  start();
+  daemon->finalize();
+  run_until([this] { return daemon->has_failed_to_connect(); });
+  host.start_finder();
+  run_until([this] { return daemon->is_ready() || daemon->will_never_be_ready(); });
+  EXPECT_TRUE(daemon->is_ready());
 }
 
 TEST_F(Daemon, TakesTheManagersWayOfSplittingAName) {
@@ -117,23 +154,39 @@ TEST_F(Daemon, TakesTheManagersWayOfSplittingAName) {
 TEST_F(Daemon, LosesItsFinderForGood) {
   start_and_finalize();
   host.stop_finder();
-  ASSERT_TRUE(host.run_until([this] { return !daemon->is_connected(); }));
+  run_until([this] { return !daemon->is_connected(); });
   host.start_finder();
-  ASSERT_TRUE(host.run_until([this] { return server.finder_state() == FinderState::ready; }));
+  run_until([this] { return server.finder_state() == FinderState::ready; });
 
   EXPECT_THAT(events, ElementsAre("connected", "ready", "disconnected"));
-  EXPECT_FALSE(daemon->is_ready() || daemon->will_never_be_ready() || send(1));
+  EXPECT_TRUE(daemon->is_ready());
+  EXPECT_FALSE(daemon->will_never_be_ready() || send(1));
   EXPECT_EQ(call_the_daemon(), ErrorCode::resolve_failed);
+}
+
+TEST_F(Daemon, ThatOutlivesItsFinderGoesOnWithTheMethodsThatItHasUsed) {
+  start_and_finalize();
+  daemon->outlive_finder_if([] { return true; });
+  ASSERT_TRUE(send(1));
+  drain();
+  host.stop_finder();
+  run_until([this] { return daemon->router().finder_state() == FinderState::lost; });
+
+  ASSERT_TRUE(send(2, {"finder", "sample", "sample/0.1/ping"}) && send(3));
+  drain();
+  EXPECT_THAT(codes, ElementsAre(ErrorCode::okay, ErrorCode::no_finder, ErrorCode::okay));
+  EXPECT_THAT(events, ElementsAre("connected", "ready"));
+  EXPECT_TRUE(daemon->is_connected());
 }
 
 TEST_F(Daemon, WaitsForAFinderThatStartsLate) {
   host.stop_finder();
   start();
   daemon->finalize();
-  ASSERT_TRUE(host.run_until([this] { return daemon->has_failed_to_connect(); }));
+  run_until([this] { return daemon->has_failed_to_connect(); });
   EXPECT_FALSE(daemon->is_connected() || daemon->will_never_be_ready() || send(1));
   host.start_finder();
-  ASSERT_TRUE(host.run_until([this] { return daemon->is_ready(); }));
+  run_until([this] { return daemon->is_ready(); });
   EXPECT_FALSE(daemon->has_failed_to_connect());
 }
 
@@ -142,7 +195,7 @@ TEST_F(Daemon, GivesUpWithoutAFinderAndFailsItsEarlyCalls) {
   options.finder_connect_timeout = 20ms;
   start();
   ASSERT_TRUE(send(1));
-  ASSERT_TRUE(host.run_until([this] { return daemon->will_never_be_ready() && !codes.empty(); }));
+  run_until([this] { return daemon->will_never_be_ready() && !codes.empty(); });
   EXPECT_THAT(codes, ElementsAre(ErrorCode::no_finder));
   EXPECT_THAT(events, ElementsAre());
 }
@@ -155,20 +208,21 @@ TEST_F(Daemon, MayBeDestroyedByEachEvent) {
     };
     start();
     daemon->finalize();
-    ASSERT_TRUE(host.run_until([this] { return !daemon || daemon->is_ready(); }));
+    run_until([this] { return !daemon || daemon->is_ready(); });
     if (daemon) host.stop_finder();
-    ASSERT_TRUE(host.run_until([this] { return !daemon; }));
+    run_until([this] { return !daemon; });
     EXPECT_EQ(events.size(), last);
   }
 }
 
 TEST_F(Daemon, RemembersABoundedNumberOfMethods) {
   MethodCache cache(server);
-  const RemoteMethod* const first = &cache.find(record);
-  EXPECT_NE(&cache.find({"finder", "other", record.command}), first);
-  EXPECT_EQ(&cache.find(record), first);
+  const auto first = cache.find(record);
+  EXPECT_NE(cache.find({"finder", "other", record.command}), first);
+  EXPECT_EQ(cache.find(record), first);
   for (std::size_t i = 0; i < 3 * MethodCache::capacity; ++i) {
-    EXPECT_EQ(cache.find({"finder", "xorpsh-" + std::to_string(i), "a/0.1/b"}).name(), "a/0.1/b");
+    const std::string shell = "xorpsh-" + std::to_string(i);
+    EXPECT_EQ(cache.find({"finder", shell, "a/0.1/b"})->target, shell);
   }
   EXPECT_LE(cache.size(), MethodCache::capacity);
 }

@@ -20,7 +20,7 @@ class SharedLoop : public testing::Test {
 TEST_F(SharedLoop, LeavesTheHostAloneWithNothingToDo) {
   EXPECT_EQ(share.timeout(std::nullopt), std::nullopt);
   EXPECT_EQ(share.timeout(5s), 5s);
-  EXPECT_FALSE(share.take_turn(false, false));
+  EXPECT_FALSE(share.take_turn({}));
 }
 
 TEST_F(SharedLoop, ShortensTheHostsWaitToItsOwnDeadline) {
@@ -33,18 +33,18 @@ TEST_F(SharedLoop, ShortensTheHostsWaitToItsOwnDeadline) {
   bool fired = false;
   timer.start({}, [&] { fired = share.is_stepping(); });
   EXPECT_EQ(share.timeout(5s), 0s);
-  EXPECT_TRUE(share.take_turn(false, true));
+  EXPECT_TRUE(share.take_turn({.host_has_task = true}));
   EXPECT_TRUE(fired);
 }
 
 TEST_F(SharedLoop, HoldsWritesOnlyWhileTheHostIsBusyAndNeverSleepsOnThem) {
-  share.take_turn(false, true);
+  share.take_turn({.host_has_task = true});
   ASSERT_TRUE(gate.is_shut());
   bool left = false;
   gate.wait([&left] { left = true; });
   EXPECT_EQ(share.timeout(std::nullopt), 0s);
 
-  share.take_turn(false, false);
+  share.take_turn({});
   EXPECT_TRUE(left);
   EXPECT_FALSE(gate.is_holding());
 }
@@ -62,20 +62,87 @@ TEST_F(SharedLoop, ServesOneConnectionInEachOfTheHostsRounds) {
   loop.wake(first);
   loop.wake(second);
 
-  share.take_turn(false, false);
+  share.take_turn({});
   EXPECT_EQ(first->turns, 1);
   EXPECT_EQ(second->turns, 0);
   EXPECT_EQ(share.timeout(5s), 0s);
 
-  share.take_turn(false, false);
+  share.take_turn({});
   EXPECT_EQ(second->turns, 1);
+}
+
+TEST_F(SharedLoop, ReadsAConnectionOnceInARoundHoweverMuchComes) {
+  struct Connection final : Pollable {
+    Turn take_turn(std::chrono::steady_clock::time_point /*now*/) override {
+      ++turns;
+      return Turn::worked;
+    }
+    int turns = 0;
+  };
+  const auto busy = std::make_shared<Connection>();
+  loop.wake(busy);
+  share.take_turn({});
+  EXPECT_EQ(busy->turns, 1);
+}
+
+constexpr LoopShare::Round both_have_events{.is_readable = true, .host_has_event = true};
+
+TEST_F(SharedLoop, TakesEveryOtherRoundWhileBothHaveEvents) {
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_TRUE(share.take_turn(both_have_events));
+    EXPECT_FALSE(share.take_turn(both_have_events));
+  }
+}
+
+class ServingLoop : public SharedLoop {
+ protected:
+  void serve(std::size_t calls, const LoopShare::Round& round = {.is_readable = true}) {
+    loop.post([this, calls] {
+      for (std::size_t i = 0; i < calls; ++i) handler({}, {});
+    });
+    ASSERT_TRUE(share.take_turn(round));
+  }
+
+  std::size_t count_host_rounds() {
+    std::size_t rounds = 0;
+    while (!share.take_turn(both_have_events)) ++rounds;
+    return rounds;
+  }
+
+  Handler handler = share.intake().guard([](const PackedArgs&, RawResponder&&) {});
+};
+
+TEST_F(ServingLoop, LetsTheHostCatchUpWithWhatManyCallsHaveCausedButNotForEver) {
+  serve(LoopShare::calls_before_host_catches_up - 1);
+  EXPECT_EQ(count_host_rounds(), 1);
+  serve(LoopShare::calls_before_host_catches_up);
+  EXPECT_EQ(count_host_rounds(), LoopShare::most_host_rounds);
+  EXPECT_EQ(count_host_rounds(), 1);
+}
+
+TEST_F(ServingLoop, TakesItsShareAgainOnceTheHostHasCaughtUp) {
+  serve(LoopShare::calls_before_host_catches_up);
+  share.take_turn({.is_readable = true});
+  EXPECT_EQ(count_host_rounds(), 1);
+}
+
+TEST_F(ServingLoop, LetsHeldWritesOutAfterACall) {
+  share.take_turn({.host_has_task = true});
+  gate.open_now(std::chrono::steady_clock::now() + 1h);
+  gate.shut_if_holding();
+  bool left = false;
+  gate.wait([&left] { left = true; });
+  const LoopShare::Round busy{.is_readable = true, .host_has_task = true};
+  serve(1, busy);
+  share.take_turn(busy);
+  EXPECT_TRUE(left);
 }
 
 TEST_F(SharedLoop, ThrowsAHandlersExceptionOnceItsStepIsOver) {
   loop.post([this] { share.throw_after_step(std::make_exception_ptr(std::out_of_range("x"))); });
-  EXPECT_THROW(share.take_turn(true, false), std::out_of_range);
+  EXPECT_THROW(share.take_turn({.is_readable = true}), std::out_of_range);
   EXPECT_FALSE(share.is_stepping());
-  EXPECT_TRUE(share.take_turn(true, false));
+  EXPECT_TRUE(share.take_turn({.is_readable = true}));
 }
 
 }  // namespace

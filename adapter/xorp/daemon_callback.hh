@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adapter/xorp/daemon_options.hh"
 #include "adapter/xorp/received_args.hh"
 #include "libxipc/engine/completion.hh"
 
@@ -33,6 +34,8 @@ class DaemonCallback : private XrlSender::Callback {
 
  private:
   static XrlError xrl_error_of(const Error& error) {
+    // A module that outlives its finder must not hear of that. BGP would abort.
+    if (error.code == ErrorCode::no_finder && is_module()) return {RESOLVE_FAILED, error.note};
     // XORP would turn a code that it does not know into a 220, of which BGP dies.
     const auto code = static_cast<std::uint32_t>(error.code);
     return {XrlError::known_code(code) ? static_cast<XrlErrorCode>(code) : SEND_FAILED, error.note};

@@ -19,6 +19,10 @@
 #include <string>
 #include <vector>
 
+// These too, since XORP brings std::rel_ops into scope, which makes their comparisons ambiguous.
+#include "finder/server.hh"
+#include "libxipc/xipc.hh"
+
 // clang-format off
 #define throw(...)
 #include <libxipc/xrl_module.h>
@@ -26,6 +30,9 @@
 #include <libxorp/xlog.h>
 #include <libxorp/clock.hh>
 #include <libxorp/eventloop.hh>
+#include <libxorp/transaction.hh>
+#include <libxipc/finder_tcp_messenger.hh>
+#include <libxipc/permits.hh>
 #include <libxipc/sockutil.hh>
 #include <libxipc/xrl_std_router.hh>
 #undef throw

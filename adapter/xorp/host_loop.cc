@@ -56,11 +56,18 @@ int SelectorList::wait_and_dispatch(TimeVal& timeout) {
   const auto host = HostLoop::current()->shared_from_this();
   const LoopShare::Timeout own_timeout = timeout_of(timeout);
   if (_testfds_n <= 0) {
+    _maxpri_fd = _maxpri_sel = -1;
+    FD_ZERO(&_testfds[SEL_WR_IDX]);
+    FD_ZERO(&_testfds[SEL_EX_IDX]);
+    _testfds_n = host->busy_descriptors().look(_fds[SEL_RD_IDX], _testfds[SEL_RD_IDX]);
+  }
+  if (_testfds_n <= 0) {
     const LoopShare::Timeout limit = host->timeout(own_timeout);
     timeval wait = timeval_of(limit.value_or(xipc::Duration::zero()));
     do_select(limit ? &wait : nullptr, false);
     // XORP does this only if a second of the timeout is left, and we may have shortened that.
     if (limit != xipc::Duration::zero()) _clock->advance_time();
+    host->busy_descriptors().note_select(_testfds[SEL_RD_IDX], _testfds_n > 0 ? _maxfd : -1);
   }
 
   const int ours = host->guest().descriptor();
@@ -69,7 +76,9 @@ int SelectorList::wait_and_dispatch(TimeVal& timeout) {
     FD_CLR(ours, &_testfds[SEL_RD_IDX]);
     --_testfds_n;
   }
-  const bool ran =
-      host->take_turn(is_readable, _testfds_n > 0 || own_timeout == xipc::Duration::zero());
-  return _testfds_n > 0 ? dispatch_one(this, timeout) : static_cast<int>(ran);
+  const LoopShare::Round round{.is_readable = is_readable,
+                               .host_has_event = _testfds_n > 0,
+                               .host_has_task = own_timeout == xipc::Duration::zero()};
+  if (host->take_turn(round)) return 1;
+  return round.host_has_event ? dispatch_one(this, timeout) : 0;
 }

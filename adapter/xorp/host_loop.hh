@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "adapter/bridge/busy_descriptors.hh"
 #include "adapter/bridge/loop_share.hh"
 #include "adapter/xorp/headers.hh"
 
@@ -21,10 +22,13 @@ class HostLoop final : public LoopShare, public std::enable_shared_from_this<Hos
   HostLoop& operator=(const HostLoop&) = delete;
   ~HostLoop();
 
+  [[nodiscard]] BusyDescriptors& busy_descriptors() { return busy_descriptors_; }
+
  private:
   static inline HostLoop* current_ = nullptr;
 
   ::EventLoop& loop_;
+  BusyDescriptors busy_descriptors_{guest().descriptor()};
 };
 
 }  // namespace xipc::adapter

@@ -1,6 +1,7 @@
 // Run by the build, on stock XORP's libraries. The adapter takes the layout of XORP's classes from
 // its source folder, which may not be what the build was made from. So the libraries construct each
-// class here, and the headers must agree with the result.
+// class here, and the headers must agree with the result. It then writes, as a source file, what
+// the adapter must know of this build and no header tells.
 
 #include <array>
 #include <cstdio>
@@ -51,8 +52,7 @@ void check_selector() {
 }
 
 /// It contacts no finder, since the event loop never runs.
-void check_router() {
-  EventLoop& loop = construct<EventLoop>("EventLoop");
+void check_router(EventLoop& loop) {
   XrlRouter& router = construct<XrlRouter>("XrlRouter", loop, "probe", IPv4::LOOPBACK(), 1);
   require(&router.eventloop() == &loop && !router.finalized(), "XrlRouter");
   require(router.class_name() == "probe" && router.instance_name().starts_with("probe-"),
@@ -61,11 +61,23 @@ void check_router() {
   require(router.finalized(), "XrlRouter");
 }
 
+std::string default_family(EventLoop& loop) {
+  struct Probe : XrlStdRouter {
+    explicit Probe(EventLoop& loop) : XrlStdRouter(loop, "probe", IPv4::LOOPBACK(), 1, false) {}
+    [[nodiscard]] std::string family() const { return _listeners.back()->protocol(); }
+  };
+  return Probe(loop).family();
+}
+
 }  // namespace
 
 int main() {
   check_atoms();
   check_selector();
-  check_router();
+  EventLoop& loop = construct<EventLoop>("EventLoop");
+  check_router(loop);
+  std::printf("namespace xipc::adapter { extern const char* const stock_family = \"%s\"; }\n",
+              default_family(loop).c_str());
+  std::fflush(stdout);
   std::_Exit(EXIT_SUCCESS);
 }

@@ -1,7 +1,5 @@
 #include "adapter/xorp/received_args.hh"
 
-#include <fmt/format.h>
-
 #include "adapter/xorp/list_members.hh"
 
 namespace xipc::adapter {
@@ -50,13 +48,20 @@ class AtomReader {
 
   [[nodiscard]] bool is_at_end() const { return in_.left() == 0; }
 
-  /// Whether there can be that many more atoms.
-  bool expect(std::uint32_t count) {
-    if (count > in_.left() || count > atoms_left_) return false;
-    atoms_left_ -= count;
+  /// An atom takes a hundred bytes, so room is made for those that come, and not for the count.
+  template <typename Atoms>
+  bool read_all(Atoms& atoms, std::uint32_t count) {
+    if (atoms.size() > count) atoms.resize(count);
+    for (XrlAtom& atom : atoms) {
+      if (!read(atom)) return false;
+    }
+    while (atoms.size() < count) {
+      if (!read(atoms.emplace_back())) return false;
+    }
     return true;
   }
 
+ private:
   bool read(XrlAtom& atom) {
     if (is_at_end()) return false;
     const std::uint8_t tag = *in_.at++;
@@ -74,7 +79,6 @@ class AtomReader {
     return !has_value || read_value(atom);
   }
 
- private:
   bool read_name(std::string_view& name) {
     if (in_.left() < 2) return false;
     const auto length = load_big_endian<std::uint16_t>(in_.at);
@@ -116,27 +120,23 @@ class AtomReader {
 
   bool read_list(XrlAtomList& list) {
     std::uint32_t count = 0;
-    if (in_.max_nesting == 0 || !Codec<std::uint32_t>::read(in_, count) || !expect(count)) {
-      return false;
-    }
+    if (in_.max_nesting == 0 || !Codec<std::uint32_t>::read(in_, count)) return false;
     std::list<XrlAtom>& members = members_of(list);
-    if (members.size() != count) members.resize(count);
-    size_of(list) = count;
     --in_.max_nesting;
-    for (XrlAtom& member : members) {
-      if (!read(member) || member.type() != members.front().type()) return false;
-    }
+    const bool is_whole = read_all(members, count);
     ++in_.max_nesting;
-    return true;
+    size_of(list) = members.size();
+    return is_whole && std::ranges::all_of(members, [&members](const XrlAtom& member) {
+             return member.type() == members.front().type();
+           });
   }
 
   Reader in_;
-  std::uint32_t atoms_left_ = ReceivedArgs::most_atoms;
 };
 
 Error why_unreadable(const PackedArgs& packed) {
   if (const auto checked = ArgsView::check(packed); !checked) return checked.error();
-  return bad_args(fmt::format("there are more than {} atoms", ReceivedArgs::most_atoms));
+  return bad_args("XORP cannot hold these atoms");
 }
 
 }  // namespace
@@ -144,14 +144,8 @@ Error why_unreadable(const PackedArgs& packed) {
 Result<void> ReceivedArgs::read(const PackedArgs& packed) {
   bytes_read_ += packed.atoms.left();
   AtomReader in(packed.atoms);
-  if (!in.expect(packed.count)) return why_unreadable(packed);
-  _args.resize(packed.count);
-  _have_name = false;
-  for (XrlAtom& atom : _args) {
-    if (!in.read(atom)) return why_unreadable(packed);
-    _have_name |= !atom.name().empty();
-  }
-  if (!in.is_at_end()) return why_unreadable(packed);
+  if (!in.read_all(_args, packed.count) || !in.is_at_end()) return why_unreadable(packed);
+  _have_name = std::ranges::any_of(_args, [](const XrlAtom& atom) { return !atom.name().empty(); });
   return {};
 }
 

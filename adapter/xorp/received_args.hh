@@ -9,9 +9,6 @@ namespace xipc::adapter {
 /// call to one method does, allocates nothing.
 class ReceivedArgs final : public XrlArgs {
  public:
-  /// Members of lists count too. XORP spends a hundred bytes on an atom that may have come as one.
-  static constexpr std::uint32_t most_atoms = 100'000;
-
   /// Fails with 101 and the cause.
   Result<void> read(const PackedArgs& packed);
 

@@ -1,54 +1,20 @@
 // XORP's XrlRouter, on a DaemonRouter. Daemons derive from it, so its layout stays as it is, and
 // its pointer to a finder client holds our state instead.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-
-#include <filesystem>
 
 #include "adapter/bridge/daemon_router.hh"
 #include "adapter/xorp/atom_writer.hh"
 #include "adapter/xorp/daemon_callback.hh"
 #include "adapter/xorp/daemon_handler.hh"
+#include "adapter/xorp/daemon_options.hh"
 #include "adapter/xorp/host_loop.hh"
-#include "libxipc/engine/environment.hh"
+#include "adapter/xorp/original.hh"
 
 namespace xipc::adapter {
 namespace {
 
-/// XORP's handlers do not tell their arguments, and no signature would mean that they take none.
-constexpr std::string_view unknown_signature = "?...";
 constexpr const char* shutdown_method = "common/0.1/shutdown";
-
-void log_to_xorp(LogLevel level, std::string_view line) {
-  const std::string text(line);
-  if (xlog_is_running() == 0) {
-    fmt::print(stderr, "libxipc: {}\n", text);
-  } else if (level == LogLevel::warning) {
-    XLOG_WARNING("%s", text.c_str());
-  } else {
-    XLOG_INFO("%s", text.c_str());
-  }
-}
-
-/// The library would look beside the file that holds it, which here is one folder too deep.
-std::string installed_plugins() {
-  Dl_info self{};
-  ::dladdr(shutdown_method, &self);
-  return std::filesystem::path(self.dli_fname).parent_path().parent_path() / "plugins";
-}
-
-/// As in XORP, the variables override what the program asks for.
-RouterOptions options_for(const IPv4& finder_host, std::uint16_t finder_port) {
-  RouterOptions options = RouterOptions::from_environment();
-  if (!environment_text("XORP_FINDER_SERVER_PORT") && finder_port != 0) {
-    options.finder.port = finder_port;
-  }
-  options.finder.assign(environment_text("XORP_FINDER_SERVER_ADDRESS").value_or(finder_host.str()));
-  options.plugin_path += ":" + installed_plugins();
-  options.log_sink = log_to_xorp;
-  return options;
-}
 
 IPv4 look_up_finder(const char* host) {
   if (host == nullptr) return FinderConstants::FINDER_DEFAULT_HOST();
@@ -64,7 +30,7 @@ struct State {
         DaemonRouter::Events events)
       : finder(options.finder),
         loop(HostLoop::of(host)),
-        daemon(loop->guest(), class_name, std::move(options), std::move(events)) {}
+        daemon(*loop, class_name, std::move(options), std::move(events)) {}
 
   FinderAddress finder;
   std::shared_ptr<HostLoop> loop;
@@ -87,11 +53,19 @@ XrlRouter::XrlRouter(EventLoop& loop, const char* class_name, IPv4 finder_host,
                      std::uint16_t finder_port)
     : XrlDispatcher(class_name), _e(loop), _fxt(nullptr), _fac(nullptr), _finalized(false) {
   try {
-    auto* const state = new State(loop, class_name, options_for(finder_host, finder_port),
+    xipc::RouterOptions options = options_for(finder_host, finder_port);
+    // call_xrl handles signals as daemons do, but has no methods.
+    const auto is_daemon = [this] {
+      return !_cmd_map.empty() && is_running_daemon(this->class_name());
+    };
+    options.limits.waits_for_local_peers = is_daemon;
+    auto* const state = new State(loop, class_name, std::move(options),
                                   {.connected = [this] { finder_connect_event(); },
                                    .ready = [this] { finder_ready_event(_instance_name); },
                                    .disconnected = [this] { finder_disconnect_event(); }});
     _fc = reinterpret_cast<FinderClient*>(state);
+    if (this->class_name() == "rtrmgr") mark_children_as_modules();
+    if (is_module()) state->daemon.outlive_finder_if(is_daemon);
     // The library's own way to obey would close the router behind the daemon's back.
     state->daemon.router().on_shutdown([] {}).detach();
     _instance_name = state->daemon.router().instance_name();
@@ -112,8 +86,7 @@ void XrlRouter::finalize() {
   State& state = state_in(_fc);
   xipc::Router& router = state.daemon.router();
   for (const auto& [name, entry] : _cmd_map) {
-    state.methods[name] =
-        router.add_method(name, unknown_signature, daemon_handler(entry, *state.loop));
+    state.methods[name] = state.daemon.add_method(name, daemon_handler(entry, *state.loop));
   }
   if (!_cmd_map.contains(shutdown_method)) {
     xipc::serve(router, shutdown_method, [](xipc::ArgsView, xipc::RawResponder responder) {
@@ -121,6 +94,16 @@ void XrlRouter::finalize() {
     }).detach();
   }
   state.daemon.finalize();
+}
+
+/// The FEA waits for three routers in turn, and only then starts the parts that serve the first.
+void wait_until_xrl_router_is_ready(EventLoop& loop, XrlRouter& router) {
+  // XORP's runs the loop at least once, and would sleep in it with nothing left to wait for.
+  if (router.ready()) return;
+  const auto host = HostLoop::of(loop);
+  const xipc::Subscription pause = host->intake().pause();
+  original<void(EventLoop&, XrlRouter&)>(
+      "_Z30wait_until_xrl_router_is_readyR9EventLoopR9XrlRouter")(loop, router);
 }
 
 bool XrlCmdMap::remove_handler(const std::string& name) {

@@ -32,19 +32,19 @@ def test_helpers(env: Env) -> Nodes:
 
 
 def _launcher(env: Env, prefix: Node) -> tuple[Nodes, Nodes]:
-    # Linked statically, since a XORP installation may put its own libxipc.so on the search path.
-    program = env.Program(
-        prefix.File("bin/xipc_run"),
-        objects(env, find(env, "adapter/launch/*.cc")),
-        LIBS=[*env["STATIC_LIBRARY"], *env["LIBS"]],
-    )
-    # It is loaded into any program, which a sanitizer's library cannot be.
+    # The selector is loaded into any program, which a sanitizer's library cannot be.
     plain = ["-O2", "-fPIC", "-Wall", "-Wextra"]
     selector = env.LoadableModule(
         prefix.File("lib/xipc/libxipc_selector.so"),
         objects(env, find(env, "adapter/launch/*.c"), CCFLAGS=plain),
         LIBS=["dl"],
         LINKFLAGS=[flag for flag in env["LINKFLAGS"] if flag not in env["INSTRUMENTATION"]],
+    )
+    # Linked statically, since a XORP installation may put its own libxipc.so on the search path.
+    program = env.Program(
+        prefix.File("bin/xipc_run"),
+        objects(env, find(env, "adapter/launch/*.cc", "adapter/launch/stock_families.c")),
+        LIBS=[*env["STATIC_LIBRARY"], *env["LIBS"]],
     )
     return program, selector
 
@@ -60,17 +60,8 @@ def _with_xorp_headers(env: Env, xorp: Xorp, sources: Nodes) -> Nodes:
     return nodes
 
 
-def _adapter(env: Env, xorp: Xorp) -> Nodes:
-    sources = find(env, "adapter/xorp/*.cc", without=[_LAYOUT_CHECK])
-    exports = env.File("#adapter/xorp/exports.map")
-    # XORP's own symbols stay undefined, so that they are always those of the running program.
-    candidate = env.LoadableModule(
-        env["BUILD"].File("obj/adapter/libxipc_adapter.so"),
-        _with_xorp_headers(env, xorp, sources) + objects(env, find(env, "adapter/bridge/*.cc")),
-        LIBS=[*env["STATIC_LIBRARY"], *env["LIBS"]],
-        LINKFLAGS=[*env["LINKFLAGS"], "-Wl,-z,now", f"-Wl,--version-script={exports.path}"],
-    )
-    env.Depends(candidate, exports)
+def _facts_of(env: Env, xorp: Xorp) -> Nodes:
+    """A source file that the layout check writes, if it passes."""
     layout_check = env.Program(
         env["BUILD"].File("obj/adapter/layout_check"),
         _with_xorp_headers(env, xorp, find(env, f"adapter/xorp/{_LAYOUT_CHECK}")),
@@ -78,17 +69,45 @@ def _adapter(env: Env, xorp: Xorp) -> Nodes:
         LINKFLAGS=[*env["LINKFLAGS"], "-Wl,--allow-shlib-undefined"],
     )
 
-    def check_and_copy(target: Nodes, source: Nodes, env: Env) -> None:
-        check_replaceable(xorp, Path(source[0].abspath))
+    def run_check(target: Nodes, source: Nodes, env: Env) -> None:
         folders = ":".join(str(xorp.build / name) for name in ("libxipc", "libxorp", "libcomm"))
         variables = {"PATH": os.defpath, "LD_LIBRARY_PATH": folders}
-        if subprocess.run([source[1].abspath], env=variables, check=False).returncode != 0:
+        check = subprocess.run(
+            [source[0].abspath], env=variables, stdout=subprocess.PIPE, check=False
+        )
+        if check.returncode != 0:
             raise UserError(f"the headers in {xorp.source} do not fit the build in {xorp.build}")
+        Path(target[0].abspath).write_bytes(check.stdout)
+
+    facts: Nodes = env.Command(
+        env["BUILD"].File("obj/adapter/xorp_facts.cc"),
+        layout_check,
+        Action(run_check, "check    $SOURCE"),
+    )
+    return facts
+
+
+def _adapter(env: Env, xorp: Xorp) -> Nodes:
+    sources = find(env, "adapter/xorp/*.cc", without=[_LAYOUT_CHECK])
+    exports = env.File("#adapter/xorp/exports.map")
+    # XORP's own symbols stay undefined, so that they are always those of the running program.
+    candidate = env.LoadableModule(
+        env["BUILD"].File("obj/adapter/libxipc_adapter.so"),
+        _with_xorp_headers(env, xorp, sources)
+        + objects(env, find(env, "adapter/bridge/*.cc"))
+        + objects(env, _facts_of(env, xorp)),
+        LIBS=[*env["STATIC_LIBRARY"], *env["LIBS"]],
+        LINKFLAGS=[*env["LINKFLAGS"], "-Wl,-z,now", f"-Wl,--version-script={exports.path}"],
+    )
+    env.Depends(candidate, exports)
+
+    def check_and_copy(target: Nodes, source: Nodes, env: Env) -> None:
+        check_replaceable(xorp, Path(source[0].abspath))
         Path(target[0].abspath).write_bytes(Path(source[0].abspath).read_bytes())
 
     adapter: Nodes = env.Command(
         env["BUILD"].File(f"lib/xipc/{xorp.name}/libxipc_adapter.so"),
-        candidate + layout_check,
+        candidate,
         Action(check_and_copy, "check    $TARGET"),
     )
     return adapter

@@ -14,6 +14,7 @@ from xipc_build.manual import man_page
 from xipc_build.products import find
 
 # Examples, which are installed as source.
+_ROUTER_UNIT = "xipc-router.service"
 _NOT_INSTALLED = ("hello", "xorp_beacon")
 _LINKED_FROM_DOCS = (
     "docs/plots",
@@ -47,8 +48,10 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
         "share/xipc/xif": find(env, "xrl/*.xif"),
         "share/xipc/scons": find(env, "site_scons/site_tools/xrlgen.py"),
         "share/xipc/wireshark": find(env, "packaging/wireshark/*.lua"),
-        "lib/systemd/system": find(env, "packaging/systemd/*.service"),
-        "share/doc/xipc": find(env, "README.md", "LICENSE*"),
+        "lib/systemd/system": find(
+            env, "packaging/systemd/*.service", without=[] if env["xorp"] else [_ROUTER_UNIT]
+        ),
+        "share/doc/xipc": find(env, "README.md", "CHANGELOG.md", "LICENSE*"),
         "share/doc/xipc/docs": find(env, "docs/*.md"),
         **{f"share/doc/xipc/{folder}": find(env, f"{folder}/*.*") for folder in _LINKED_FROM_DOCS},
         **_headers(env),

@@ -1,7 +1,5 @@
 """Every type of atom goes through the adapter unchanged, in both directions."""
 
-import json
-
 import pytest
 
 from tests.interop.adapted import under_xipc_run
@@ -28,10 +26,12 @@ def test_an_echo_is_what_a_stock_caller_gets(rig, stock, families):
     assert after.stdout.count("&") == EVERY_TYPE.count("&")
 
 
-def test_a_call_with_too_many_atoms_gets_101_that_names_the_limit(rig, stock):
+def test_a_call_with_very_many_atoms_reaches_the_daemon_as_one_with_few_does(rig, stock):
     rig.start_finder()
     DummyRouter(rig, stock, ["rib"])
-    script = rig.dir / "long.xrls"
-    script.write_text("rib/common/0.1/get_status?a:list=" + ",".join([":u32=1"] * 100_000))
-    error = json.loads(rig.run("call_xrl", "-w30", "--json", "-f", script).stdout)["error"]
-    assert (error["code"], error["note"]) == (101, "there are more than 100000 atoms")
+    script = rig.dir / "list.xrls"
+    answers = []
+    for count in (1, 200_000):
+        script.write_text("rib/common/0.1/get_status?a:list=" + ",".join([":u32=1"] * count))
+        answers.append(rig.run("call_xrl", "-w30", "-f", script).stderr)
+    assert answers[1] == answers[0] and "101" in answers[0]

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support.rig import SOURCE_DIR, eventually, program_path
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
 
 
 class Systemd(socket.socket):
@@ -91,11 +91,12 @@ def test_a_bad_variable_is_named(rig, systemd, name, value):
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_finds_no_fault_in_the_units(tmp_path):
-    folder = program_path("xorp_finder").parent
     for unit in (SOURCE_DIR / "packaging/systemd").iterdir():
+        program = "launcher/bin/xipc_run" if "router" in unit.name else "../bin/xorp_finder"
+        folder = (BUILD_DIR / "tests" / program).resolve().parent
         text = unit.read_text().replace("ExecStart=", f"ExecStart={folder}/")
         (tmp_path / unit.name).write_text(text)
-    units = [tmp_path / "xipc-finder.service", tmp_path / "xipc-module@beacon.service"]
+    units = [tmp_path / f"xipc-{name}.service" for name in ("finder", "module@beacon", "router")]
     command = ["systemd-analyze", "verify", "--man=no", *units]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

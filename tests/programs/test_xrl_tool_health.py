@@ -80,6 +80,53 @@ def test_a_target_that_leaves_meanwhile_is_missed_only_if_it_is_named(rig, finde
         assert brief.requests
 
 
+GET_VITALS = "xipc_health/0.1/get_vitals"
+
+
+def vitals(modules=(), feeds=None):
+    return {
+        "modules:txt": list(modules),
+        "feed_targets:txt": list(feeds or {}),
+        "feed_errors:txt": list((feeds or {}).values()),
+    }
+
+
+def test_a_module_that_the_manager_expects_is_missed(rig, finder):
+    start_target(rig)
+    with StandIn(rig.dir / "manager") as manager, Registrar(rig) as registrar:
+        registrar.register([("rtrmgr", manager.path)], [GET_STATUS, GET_VITALS])
+        manager.answers["get_vitals"] = vitals(modules=["bgp", "echo"])
+        assert health(rig) == (1, ["bgp: not registered", "targets that are ready: 3 of 4"])
+        assert health(rig, "rtrmgr")[0] == 0
+
+
+def test_a_broken_feed_is_named_while_its_target_lives(rig, finder):
+    with StandIn(rig.dir / "rib") as rib, Registrar(rig) as registrar:
+        (instance,) = registrar.register([("rib", rib.path)], [GET_STATUS, GET_VITALS])
+        rib.answers["get_vitals"] = vitals(feeds={"echo": "210 Send failed\x1b"})
+        assert health(rig)[0] == 0
+        start_target(rig)
+        fault = f"{instance}: broken feed: no routes go to echo since 210 Send failed\\x1b"
+        assert health(rig, "rib") == (1, [fault, "targets that are ready: 0 of 1"])
+
+
+def test_an_idle_mfea_counts_only_if_it_is_named_or_expected(rig, finder):
+    with (
+        StandIn(rig.dir / "mfea") as mfea,
+        StandIn(rig.dir / "manager") as manager,
+        Registrar(rig) as registrar,
+    ):
+        registrar.register([("MFEA_4", mfea.path), ("MFEA_6", mfea.path)], [GET_STATUS])
+        mfea.answers["get_status"] = READY | {"status:u32": 1}
+        assert health(rig) == (0, ["targets that are ready: 1 of 1"])
+        assert health(rig, "MFEA_6")[0] == 1
+
+        registrar.register([("rtrmgr", manager.path)], [GET_STATUS, GET_VITALS])
+        manager.answers["get_vitals"] = vitals(modules=["MFEA_4"])
+        status, (fault, _) = health(rig)
+        assert (status, fault[:7], fault.endswith(": starting")) == (1, "MFEA_4-", True)
+
+
 def test_a_finder_that_is_stuck_or_gone_is_unhealthy(rig, finder):
     with stopped(finder.pid):
         done = rig.run("xrl", "health", "-w", "200ms")

@@ -10,6 +10,7 @@
 #include "tools/common/output.hh"
 #include "tools/xrl/suggestion.hh"
 #include "xrl/finder_xif.hh"
+#include "xrl/messages/xipc_health_xif.hh"
 #include "xrl/xipc_directory_xif.hh"
 #include "xrl/xipc_inspect_xif.hh"
 
@@ -17,6 +18,7 @@ namespace xipc::tools {
 namespace {
 
 namespace names = xif::finder_v0_2;
+using GetVitals = xif::xipc_health_v0_1::GetVitalsMethod;
 using ListTargets = xif::xipc_directory_v0_1::ListTargetsMethod;
 
 constexpr const char* finder = "finder";
@@ -75,7 +77,7 @@ std::vector<TargetInfo> Explorer::targets() {
     const auto repeats = std::ranges::unique(target.families);
     target.families.erase(repeats.begin(), repeats.end());
   }
-  targets.push_back({.instance = finder, .class_name = finder});
+  targets.push_back({.instance = finder, .class_name = finder, .may_tell_vitals = false});
   std::ranges::sort(targets, {}, [](const TargetInfo& target) {
     return std::tie(target.class_name, target.instance);
   });
@@ -111,16 +113,18 @@ std::vector<TargetInfo> Explorer::targets_one_by_one() {
     const auto state = ask<names::FinderClientEnabledMethod>(finder, {instance});
     const bool has_died = !state && state.error().code == ErrorCode::command_failed;
     if (has_died) continue;
-    targets.push_back(
-        {instance, std::string(class_in(instance)), state->enabled, families_of(instance)});
+    const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {instance});
+    const auto xrls = registered ? registered->xrls : std::vector<std::string>();
+    const auto is_vitals = [](std::string_view xrl) { return xrl.ends_with(GetVitals::name); };
+    targets.push_back({instance, std::string(class_in(instance)), state->enabled, families_of(xrls),
+                       std::ranges::any_of(xrls, is_vitals)});
   }
   return targets;
 }
 
-std::vector<std::string> Explorer::families_of(const std::string& instance) {
-  const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {instance});
-  if (!registered || registered->xrls.empty()) return {};
-  const auto resolved = ask<names::ResolveXrlMethod>(finder, {registered->xrls.front()});
+std::vector<std::string> Explorer::families_of(const std::vector<std::string>& xrls) {
+  if (xrls.empty()) return {};
+  const auto resolved = ask<names::ResolveXrlMethod>(finder, {xrls.front()});
   if (!resolved) return {};
   std::vector<std::string> families;
   for (std::string_view xrl : resolved->resolutions) families.emplace_back(take_until(xrl, ':'));

@@ -15,6 +15,8 @@ struct TargetInfo {
   std::string class_name{};
   bool is_enabled = true;
   std::vector<std::string> families{};
+  /// False if it is known to lack xipc_health/0.1. XORP's finder would log a question for that.
+  bool may_tell_vitals = true;
 
   /// Whether it is among these classes and instances. With none, every target is.
   [[nodiscard]] bool is_among(const std::vector<std::string>& names) const;
@@ -74,7 +76,7 @@ class Explorer {
 
   std::vector<TargetInfo> targets_by_page();
   std::vector<TargetInfo> targets_one_by_one();
-  std::vector<std::string> families_of(const std::string& instance);
+  std::vector<std::string> families_of(const std::vector<std::string>& xrls);
 
   const XrlOptions& options_;
   Bus bus_;

@@ -15,7 +15,7 @@ namespace {
 std::string as_table(const std::vector<Standing>& rows) {
   const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
   Table table({"CLASS", "STATUS", "FAMILIES", "INSTANCE", "REASON"});
-  for (const auto& [target, status, reason] : rows) {
+  for (const auto& [target, status, reason, has_answered] : rows) {
     table.add({or_dash(target.class_name), or_dash(status),
                or_dash(fmt::format("{}", fmt::join(target.families, ","))), target.instance,
                status == describe(ProcessStatus::ready) ? "" : reason});

@@ -1,5 +1,7 @@
 #include "tools/xrl/status.hh"
 
+#include <algorithm>
+
 #include "xrl/messages/common_xif.hh"
 
 namespace xipc::tools {
@@ -11,6 +13,7 @@ using GetStatus = xif::common_v0_1::GetStatusMethod;
 constexpr std::size_t most_connections = 128;
 
 void record_status(Standing& row, const Result<GetStatus::Reply>& reply) {
+  row.has_answered = reply.ok();
   if (reply) {
     const bool is_known = reply->status <= static_cast<std::uint32_t>(ProcessStatus::done);
     row.status = is_known ? std::string(describe(static_cast<ProcessStatus>(reply->status)))
@@ -39,19 +42,28 @@ std::vector<Standing> chosen_targets(Explorer& explorer) {
 }
 
 // Each batch has a router of its own, whose end closes the batch's connections.
-void ask_for_status(std::vector<Standing>& rows, const XrlOptions& options) {
-  for (auto next = rows.begin(); next != rows.end();) {
-    std::vector<Standing*> batch;
+std::vector<Result<Args>> ask_each(const std::vector<Standing*>& rows, std::string_view method,
+                                   const XrlOptions& options) {
+  std::vector<Result<Args>> replies;
+  while (replies.size() < rows.size()) {
     std::vector<Xrl> calls;
-    for (; next != rows.end() && batch.size() < most_connections; ++next) {
-      if (!next->target.is_enabled) continue;
-      batch.push_back(&*next);
-      calls.push_back({next->target.instance, std::string(GetStatus::name)});
+    for (std::size_t i = replies.size(); i < rows.size() && calls.size() < most_connections; ++i) {
+      calls.push_back({rows[i]->target.instance, std::string(method)});
     }
-    const auto replies = Explorer(options).bus().call_all(calls, options.wait);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      record_status(*batch[i], reply_to<GetStatus>(replies[i]));
-    }
+    std::ranges::move(Explorer(options).bus().call_all(calls, options.wait),
+                      std::back_inserter(replies));
+  }
+  return replies;
+}
+
+void ask_for_status(std::vector<Standing>& rows, const XrlOptions& options) {
+  std::vector<Standing*> enabled;
+  for (Standing& row : rows) {
+    if (row.target.is_enabled) enabled.push_back(&row);
+  }
+  const auto replies = ask_each(enabled, GetStatus::name, options);
+  for (std::size_t i = 0; i < enabled.size(); ++i) {
+    record_status(*enabled[i], reply_to<GetStatus>(replies[i]));
   }
 }
 
@@ -60,7 +72,7 @@ json::array to_json(const std::vector<Standing>& rows) {
     return text.empty() ? json::value() : json::value(text);
   };
   json::array list;
-  for (const auto& [target, status, reason] : rows) {
+  for (const auto& [target, status, reason, has_answered] : rows) {
     list.push_back(
         json::object{{"instance", or_null(target.instance)},
                      {"class", or_null(target.class_name)},
