@@ -12,7 +12,9 @@ declare -A packages=(
   [build]="g++ cpp scons python3 libfmt-dev libcli11-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest cmake make pkg-config git
     iproute2 util-linux procps strace ministat tshark pybind11-dev python3-dev python3-venv"
-  [bench]="ministat util-linux"
+  # What BIRD links.
+  [interop]="libssh-gcrypt-4 libreadline8"
+  [bench]="ministat util-linux iproute2"
   [plots]="gnuplot-nox"
   [peers]="libzmq3-dev capnproto libcapnp-dev libgrpc++-dev libprotobuf-dev protobuf-compiler
     protobuf-compiler-grpc pkg-config"
@@ -37,6 +39,7 @@ With --check it only names them, and exits 1 if there are any.
 Groups (default: build test bench):
   build      the library and the programs
   test       scons check; promtool goes into build/unpacked
+  interop    scripts/interop.sh, with the test group; BIRD goes into build/unpacked
   bench      scripts/bench_ipc.sh
   plots      the benchmark's pictures
   peers      ZeroMQ, Cap'n Proto and gRPC, for the benchmark to compare with
@@ -107,14 +110,18 @@ install_python_tools() {
   echo "${python_tools[*]}" >"$venv/pinned"
 }
 
-has_promtool() { command -v promtool >/dev/null || [[ -x $unpacked/usr/bin/promtool ]]; }
-
-# Debian 12 has promtool only in the server's package, and installing that would start the server.
-unpack_promtool() (
-  mkdir -p "$unpacked" && cd "$unpacked"
-  apt-get -q download prometheus >&2
-  dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool
-  rm prometheus_*.deb
+# Takes programs out of a package whose installation would start a server on this machine.
+# Usage: unpack PACKAGE PROGRAM..., each a path such as usr/bin/promtool
+unpack() (
+  command -v "${2##*/}" >/dev/null || [[ -x $unpacked/$2 ]] && return
+  say "missing: ${2##*/}"
+  $check_only && return 1
+  local package=$1
+  shift
+  mkdir -p "$unpacked" && cd "$unpacked" &&
+    apt-get -q download "$package" >&2 &&
+    dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x "${@/#/./}" &&
+    rm "$package"_*.deb
 )
 
 fetch_aeron() {
@@ -144,10 +151,8 @@ if command -v dpkg-query >/dev/null; then
     say "missing: ${missing[*]}"
     if $check_only; then status=1; else install_packages "${missing[@]}"; fi
   fi
-  if wanted test && ! has_promtool; then
-    say "missing: promtool"
-    if $check_only; then status=1; else unpack_promtool; fi
-  fi
+  if wanted test; then unpack prometheus usr/bin/promtool || status=1; fi
+  if wanted interop; then unpack bird2 usr/sbin/bird usr/sbin/birdc || status=1; fi
 else
   say "this system has no dpkg, so nothing is checked; docs/building.md lists what is needed"
 fi

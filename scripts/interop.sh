@@ -5,7 +5,8 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 usage() {
   cat <<EOF
-Usage: scripts/interop.sh [--source DIR] [--no-build] BUILD_DIR [PYTEST_OPTION...]
+Usage: scripts/interop.sh [--source DIR] [--no-build] [--long] [--jobs N]
+                          BUILD_DIR [PYTEST_OPTION...]
 
 Tests libxipc against stock XORP: its finder, call_xrl, test sender and receiver,
 RIB, dummy FEA, static routes daemon and interface files. It puts the example
@@ -17,14 +18,20 @@ It also builds the adapter for that XORP, and runs under xipc_run: XORP's libxip
 test programs, a BGP load, routers that mix adapted and stock daemons, and whole
 routers under xorp_rtrmgr that trade routes by OSPF and RIP.
 
+The differential suite puts the same router, with BIRD as its peer, through boots,
+pauses, signals, flaps and commits, on stock and under xipc_run. It compares the
+kernel's table, the living processes and their exit statuses.
+
 Each test has a finder of its own. The manager and the real FEA run only in
 namespaces that the tests make, and are skipped where none can be made.
 
   BUILD_DIR     An existing XORP build, made with CMake or SCons, tests included
   --source DIR  XORP's source. The default is the one that BUILD_DIR was made from
   --no-build    Test libxipc and the adapter as they are, in build or \$XIPC_BUILD_DIR
+  --long        Boot each configuration 100 times and not 5, and add pauses of 140 s
+  --jobs N      Routers that the differential suite runs side by side (16 for each CPU)
 
-To run some of the tests, add for example: -k route_feed, or -k adapted
+To run some of the tests, add for example: -k route_feed, or -k differential
 EOF
 }
 
@@ -55,6 +62,12 @@ while (($#)); do
       shift
       ;;
     --source=*) xorp_source=${1#*=} ;;
+    --long) export XIPC_INTEROP_LONG=1 ;;
+    --jobs)
+      [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || fail "--jobs needs a number"
+      export XIPC_INTEROP_JOBS=$2
+      shift
+      ;;
     --no-build) build_ours=false ;;
     *) if [[ -z $xorp_build ]]; then xorp_build=$1; else pytest_options+=("$1"); fi ;;
   esac
@@ -77,7 +90,7 @@ export XORP_BUILD_DIR XORP_SOURCE_DIR XIPC_BUILD_DIR
 
 cd "$root"
 if $build_ours; then
-  scripts/install_deps.sh build test
+  scripts/install_deps.sh build test interop
   scons -Q builddir="$XIPC_BUILD_DIR" xorp="$XORP_BUILD_DIR" xorp_source="$XORP_SOURCE_DIR" \
     all tool_target small_rib puppet echo_module
 fi

@@ -16,8 +16,9 @@ class ManagedRouter(Sandbox):
     def __init__(self, rig, network, stock, xorp_root, adapted=True):
         super().__init__(rig, network, visible=[xorp_root])
         self._stock = stock
-        self._launcher = [XIPC_RUN] if adapted else []
+        self.launcher = [XIPC_RUN] if adapted else []
         self._log = self.dir / "manager.log"
+        self._log.touch()
         self.env |= {"XORP_ROOT": str(xorp_root), "XORP_PF": "s" if adapted else "x"}
 
         # Only members of this group may configure. A user namespace maps no id but 0.
@@ -37,9 +38,8 @@ class ManagedRouter(Sandbox):
     def boot(self, configuration, *options):
         path = self.dir / "router.conf"
         path.write_text(configuration)
-        self._log.touch()
         arguments = [*options, "-l", self._log, "-b", path]
-        self.manager = self.start(self._stock("xorp_rtrmgr"), *arguments, prefix=self._launcher)
+        self.manager = self.start(self._stock("xorp_rtrmgr"), *arguments, prefix=self.launcher)
 
     def log(self):
         return self._log.read_text(errors="replace") + self.manager.errors()
@@ -60,7 +60,7 @@ class ManagedRouter(Sandbox):
 
     def xorpsh(self, *commands, options=(), **more):
         arguments = [word for command in commands for word in ("-c", command)]
-        return self.run(self._stock("xorpsh"), *options, *arguments, prefix=self._launcher, **more)
+        return self.run(self._stock("xorpsh"), *options, *arguments, prefix=self.launcher, **more)
 
     def daemons(self):
         """The pid of the manager and of each module, by program."""

@@ -7,7 +7,10 @@ PROGRAMS = {
     "lib/xorp/sbin": [
         "xorp_bgp",
         "xorp_fea",
+        "xorp_fib2mrib",
+        "xorp_igmp",
         "xorp_ospfv2",
+        "xorp_pimsm4",
         "xorp_policy",
         "xorp_rib",
         "xorp_rip",
