@@ -90,9 +90,15 @@ def _parser(origin: Origin) -> argparse.ArgumentParser:
     add("--sender-flags", type=_sender_flags, metavar="FLAGS", help="as in --sender-flags='-s 2'")
     add("--pin", choices=PINNINGS, help="a CPU each (the default), both on one, or no pinning")
     add("--xorp", type=Path, metavar="DIR", help="add stock XORP's programs, found under DIR")
-    add("--parts", type=_some_of(PARTS), metavar="LIST", help=f"some of {','.join(PARTS)} (table)")
+    add(
+        "--parts",
+        type=_some_of(PARTS),
+        metavar="LIST",
+        help=f"some of {','.join(PARTS)} (table,lone)",
+    )
     add("--prefixes", type=_up_to(MOST_PREFIXES), metavar="N", help="in router's table (100000)")
     add("--per-update", type=_per_update, metavar="LIST", help="prefixes in an UPDATE (10,2,1)")
+    add("--fea", choices=("real", "dummy"), help="whether routes go on into the kernel (real)")
     add("--against", type=Path, metavar="DIR", help="add another build of libxipc")
     add("--build", type=Path, metavar="DIR", help="measure the programs under DIR, as they are")
     add("--output", type=Path, metavar="DIR", help=f"for the results ({origin.results}/SUITE-TIME)")
@@ -162,6 +168,7 @@ def _run(options: argparse.Namespace, arguments: Sequence[str], origin: Origin) 
             parts=options.parts or [],
             prefixes=options.prefixes,
             per_update=options.per_update or [],
+            fea=options.fea,
         )
         suite.run(context)
     print(f"\nThe samples and the report are in {folder}")

@@ -30,6 +30,7 @@ class Context:
     parts: Sequence[str]
     prefixes: int | None
     per_update: Sequence[int]
+    fea: str | None
 
     def measure(self, cases: Mapping[str, Case], part: str = "") -> Results:
         """Runs the rounds and keeps their samples. A suite that calls it again names each part."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .report import Report
+from .rounds import Results
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,14 @@ class Goal:
     at_most: bool = False
     unit: str = "x"
     basis: str = ""  # The figures that `measured` came from.
+
+    @classmethod
+    def of_ratio(
+        cls, results: Results, label: str, metric: str, cases: tuple[str, str], wanted: float
+    ) -> "Goal":
+        """The first case's median over the second's must be at least `wanted`."""
+        basis = " / ".join(f"{results.median(case, metric):.2f}" for case in cases)
+        return cls(label, results.ratio(*cases, metric), wanted, basis=basis)
 
     @property
     def met(self) -> bool:

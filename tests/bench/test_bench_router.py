@@ -7,6 +7,7 @@ import resource
 import socket
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -184,23 +185,53 @@ def test_tells_whether_calls_go_through_libxipc_on_the_family(receiver):
     assert "rib is not adapted" in complaint_about(finder, sender, "rib", "s")
 
 
-def test_the_namespace_has_a_working_loopback_of_its_own():
-    code = (
-        "import os, socket\n"
-        "from bench.driver.network_namespace import enter_network_namespace\n"
-        "enter_network_namespace()\n"
-        "server = socket.create_server(('127.0.0.2', 0))\n"
-        "socket.create_connection(server.getsockname(), 20)\n"
-        "print(os.readlink('/proc/self/ns/net'), os.geteuid())\n"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=SOURCE_DIR, capture_output=True, text=True, timeout=60
-    )
-    if "cannot make a network namespace" in done.stderr:
-        pytest.skip("namespaces cannot be made here")
+def in_new_network(code):
+    """Runs the code in a process that has entered one, and returns the words that it prints."""
+    start = "from bench.driver.network_namespace import *\nenter_network_namespace()\n"
+    command = [sys.executable, "-c", start + textwrap.dedent(code)]
+    done = subprocess.run(command, cwd=SOURCE_DIR, capture_output=True, text=True, timeout=60)
+    if "cannot make a network namespace" in done.stderr or "cannot make a link" in done.stderr:
+        pytest.skip("namespaces with links cannot be made here")
     assert done.returncode == 0, done.stderr
-    namespace, user = done.stdout.split()
-    assert namespace != os.readlink("/proc/self/ns/net") and int(user) == os.geteuid()
+    return done.stdout.split()
+
+
+def test_the_namespace_has_a_working_loopback_of_its_own():
+    namespace, user = in_new_network("""
+        import os, socket
+        server = socket.create_server(('127.0.0.2', 0))
+        socket.create_connection(server.getsockname(), 20)
+        print(os.readlink('/proc/self/ns/net'), os.geteuid())
+    """)
+    assert namespace != os.readlink("/proc/self/ns/net") and int(user) == 0
+
+
+def test_reads_and_watches_the_kernels_table():
+    assert in_new_network("""
+        import ipaddress, subprocess
+        from bench.driver.router.kernel_table import *
+        from bench.driver.router.table import Table
+
+        def add(prefix):
+            network = str(ipaddress.ip_network(prefix))
+            subprocess.run(["ip", "route", "add", network, "via", "10.0.0.2"], check=True)
+
+        def verdict(prefixes, present):
+            try:
+                KernelTable.check_all(prefixes, present)
+            except BenchError as error:
+                return str(error).split()[0]
+            return "right"
+
+        add_link("dc0")
+        subprocess.run("ip address add 10.0.0.1/24 dev dc0".split(), check=True)
+        prefixes, news = Table(3, 1).prefixes, RouteNews(20)
+        for prefix in (COVER, prefixes[1]):
+            add(prefix)
+        news.wait_for(prefixes[1])
+        print(*map(KernelTable.has, prefixes), lost_notifications())
+        print(verdict(prefixes[1:2], True), verdict(prefixes, True), verdict(prefixes, False))
+    """) == ["False", "True", "False", "0", "right", "2", "1"]
 
 
 def report_on(folder, size, per_update):
@@ -210,13 +241,14 @@ def report_on(folder, size, per_update):
     results = Results(repeats=0)
     for noise in (-0.01, 0, 0.01):
         results.rounds.append(Round(Disturbance(1, 0, 0, 2), kept=True))
-        for side, seconds, peak in zip(sides, (6, 2, 4), (100, 105, 120), strict=True):
+        for side, seconds, peak in zip(sides, (6, 2, 4), (100, 80, 125), strict=True):
             sample = {f"{part}_seconds": seconds / 2 for part in ("load", "drop")}
             sample |= {
                 f"{daemon}_cpu_seconds": (seconds + 3) / 3 for daemon in ("bgp", "rib", "fea")
             }
             sample |= {"seconds": seconds + noise, "cpu_seconds": seconds + 3 + noise}
-            results.add(side.case(work_name(per_update)), sample | {"peak_mib": peak})
+            other = {"peak_mib": peak, "lost_notifications": 0}
+            results.add(side.case(work_name(per_update)), sample | other)
     report = Report(folder, "Title", {})
     report.keep(results)
     show_table_results(report, sides, size, {per_update: results})
@@ -226,27 +258,9 @@ def report_on(folder, size, per_update):
 @pytest.mark.parametrize(
     ("size", "per_update", "goals"),
     [
-        (
-            100_000,
-            10,
-            [
-                "x time 3x 1.8x yes",
-                "x CPU 1.80x 1.4x yes",
-                "s time 1.50x 1.8x NO",
-                "s CPU 1.29x 1.4x NO",
-            ],
-        ),
-        (100_000, 1, ["x time 3x 1.2x yes", "s time 1.50x 1.2x yes"]),
-        (
-            1_000_000,
-            10,
-            [
-                "x time 3x 1x yes",
-                "x memory 1.05x 1.1x yes",
-                "s time 1.50x 1x yes",
-                "s memory 1.20x 1.1x NO",
-            ],
-        ),
+        (100_000, 10, ["3x 1.9x yes", "1.80x 1.6x yes", "1.50x 1.9x NO", "1.29x 1.6x NO"]),
+        (100_000, 1, ["3x 1.2x yes", "1.80x 1x yes", "1.50x 1.2x yes", "1.29x 1x yes"]),
+        (1_000_000, 10, ["3x 1x yes", "1.80x 1x yes", "1.50x 1x yes", "1.29x 1x yes"]),
     ],
 )
 def test_reports_verdicts_for_time_and_cpu_and_the_goals_that_apply(
@@ -254,9 +268,10 @@ def test_reports_verdicts_for_time_and_cpu_and_the_goals_that_apply(
 ):
     text = report_on(tmp_path, size, per_update)
     assert text.count("Difference at 95.0% confidence") == 4
-    shown = []
+    shown = {}
     for line in text.splitlines():
-        if " at least " in line or " at most " in line:
+        if " at least " in line:
             label, _, measured, wanted, met = (cell.split() for cell in line.strip("|").split("|"))
-            shown.append(" ".join([label[1].strip(","), label[-1], *measured, wanted[-1], *met]))
-    assert shown == goals
+            shown[label[1].strip(","), label[-1]] = " ".join([*measured, wanted[-1], *met])
+    assert [shown[family, name] for family in "xs" for name in ("time", "CPU")] == goals
+    assert (shown["x", "memory"], shown["s", "memory"]) == ("1.25x 1x yes", "0.80x 1x NO")

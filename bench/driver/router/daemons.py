@@ -1,4 +1,4 @@
-"""XORP's BGP, RIB and dummy FEA, configured as a router with one interface and one peer."""
+"""XORP's BGP, RIB and FEA, configured as a router with one interface and one peer."""
 
 import contextlib
 import socket
@@ -11,17 +11,19 @@ from ..finder import Finder
 from ..inspection import check_adapted, runs_on_libxipc
 from ..interruptions import interruptions
 from ..lab import Lab
+from ..network_namespace import add_link, enter_network_namespace
 from ..processes import Process
 from ..xrl_atoms import boolean, ipv4, txt, u32, unpack_payload
 from ..xrl_caller import XrlCaller
 from .bgp_messages import Prefix
 from .forwarding import Forwarding
+from .kernel_table import KernelTable
 from .peer import PEER_ADDRESS, accept_session, send_updates
 from .sides import Side
-from .table import COVER, COVER_UPDATE, PEER_AS
+from .table import COVER, COVER_UPDATE, NEXT_HOP, PEER_AS
 
 # By target, in the order in which they start.
-PROGRAMS = {"fea": "xorp_fea_dummy", "rib": "xorp_rib", "bgp": "xorp_bgp"}
+PROGRAMS = {"fea": "xorp_fea", "rib": "xorp_rib", "bgp": "xorp_bgp"}
 
 _OWN_AS = 65000
 _LOOPBACK = "127.0.0.1"
@@ -46,12 +48,20 @@ class Router:
         self.daemons: dict[str, Process] = {}
         self._callers = {target: XrlCaller(self._finder, target) for target in PROGRAMS}
         cleanup.callback(self.hang_up)
-        self.forwarding = Forwarding(self._callers["fea"])
+        self.forwarding: KernelTable | Forwarding = (
+            KernelTable() if side.has_real_fea else Forwarding(self._callers["fea"])
+        )
 
     @classmethod
     @contextlib.contextmanager
     def running(cls, lab: Lab, side: Side) -> Iterator["Router"]:
-        """Yields once a first route has gone from the peer to the FEA."""
+        """Yields once a first route has gone from the peer to the end of its journey.
+
+        The driver moves into a new network for it, so an earlier router can no longer be called.
+        """
+        enter_network_namespace()
+        if side.has_real_fea:
+            add_link(_INTERFACE)
         with contextlib.ExitStack() as cleanup:
             router = cls(lab, side, cleanup)
             try:
@@ -67,8 +77,8 @@ class Router:
 
     def send(self, updates: bytes, arrived: Callable[[], bool], seconds: float) -> None:
         """Gives BGP the updates, and waits until they have `arrived`."""
-        send_updates(self._session, updates, seconds)
-        self._wait_for("the last UPDATE to reach the FEA", arrived, seconds)
+        send_updates(self.session, updates, seconds)
+        self._wait_for("the last UPDATE to arrive", arrived, seconds)
 
     def check_running(self) -> None:
         for daemon in self.daemons.values():
@@ -95,16 +105,17 @@ class Router:
             "XIPC_RUNTIME_DIR": str(self._lab.new_folder()),
         }
         for target, name in PROGRAMS.items():
-            program = self._side.xorp.program(name)
+            is_dummy = target == "fea" and not self._side.has_real_fea
+            program = self._side.xorp.program("xorp_fea_dummy" if is_dummy else name)
             daemon = self._lab.start([program], settings, launcher=self._side.launcher)
             self._cleanup.callback(daemon.stop)
             self.daemons[target] = daemon
             self._finder.wait_for(f"finder://{target}/common/0.1/get_status", daemon)
         self._add_interface()
-        self._wait_for("the connected route", lambda: self.forwarding.has(_SUBNET))
+        self._wait_for("the connected route", self._rib_has_subnet)
         self._wait_for("BGP to find the RIB", self._bgp_has_started)
-        self._session = self._cleanup.enter_context(self._add_peer())
-        send_updates(self._session, COVER_UPDATE, _START_SECONDS)
+        self.session = self._cleanup.enter_context(self._add_peer())
+        send_updates(self.session, COVER_UPDATE, _START_SECONDS)
         self._wait_for("the first route", lambda: self.forwarding.has(COVER))
 
     def _wait_for(
@@ -117,6 +128,11 @@ class Router:
             if waited > seconds:
                 raise BenchError(f"waited {seconds:.0f} s in vain for {what}")
             interruptions.sleep(max(_SHORTEST_POLL_SECONDS, _POLL_SHARE * waited))
+
+    def _rib_has_subnet(self) -> bool:
+        question = (ipv4("addr", NEXT_HOP), boolean("unicast", True), boolean("multicast", False))
+        reply = self._callers["rib"].call("rib/0.1/lookup_route_by_dest4", *question)
+        return ipv4("nexthop", bytes(4)) not in reply
 
     def _bgp_has_started(self) -> bool:
         status = unpack_payload(self._callers["bgp"].call("common/0.1/get_status"))["status"]

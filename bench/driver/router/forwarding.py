@@ -1,4 +1,4 @@
-"""Reads the FEA's forwarding table, which is where a route's journey ends."""
+"""Reads the dummy FEA's table, which is where a route's journey ends with that."""
 
 from collections.abc import Sequence
 

@@ -20,6 +20,7 @@ def accept_session(listener: socket.socket) -> socket.socket:
             raise BenchError(f"BGP did not connect to its peer in {_PATIENCE_SECONDS:.0f} s")
     session = listener.accept()[0]
     session.settimeout(_PATIENCE_SECONDS)
+    session.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     reader = Reader(session, "BGP")
     try:
         session.sendall(open_message(PEER_AS, NEXT_HOP))

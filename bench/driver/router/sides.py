@@ -14,6 +14,7 @@ class Side:
     xorp: Build
     family: str
     launcher: Path | None = None  # xipc_run, unless the side is stock.
+    has_real_fea: bool = True
 
     @property
     def name(self) -> str:
@@ -32,5 +33,6 @@ def choose_sides(context: Context) -> list[Side]:
     if context.xorp is None:
         raise BenchError("the suite router needs --xorp DIR")
     launcher = context.build.program("xipc_run")
-    adapted = [Side(context.xorp, family, launcher) for family in context.families]
-    return [Side(context.xorp, "x"), *adapted]
+    has_real_fea = context.fea != "dummy"
+    adapted = [Side(context.xorp, family, launcher, has_real_fea) for family in context.families]
+    return [Side(context.xorp, "x", None, has_real_fea), *adapted]

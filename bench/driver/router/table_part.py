@@ -11,6 +11,7 @@ from ..plots import Bar, Bars
 from ..report import Report
 from ..rounds import Case, Results, Sample
 from .daemons import PROGRAMS, Router
+from .kernel_table import lost_notifications
 from .sides import Side
 from .table import Table
 
@@ -19,10 +20,9 @@ _PER_UPDATE, _QUICK_PER_UPDATE = (10, 2, 1), (10,)
 _PATIENCE_SECONDS, _PATIENCE_FOR_EACH_PREFIX = 60.0, 0.002
 
 # Stock over adapted, by the table's size and the prefixes in an UPDATE.
-_TIME_GOALS = {(100_000, 10): 1.8, (100_000, 2): 1.2, (100_000, 1): 1.2}
-_CPU_GOALS = {(100_000, 10): 1.4}
-_NO_SLOWER = 1.0
-_MEMORY_GOAL, _MEMORY_GOAL_FROM_SIZE = 1.1, 1_000_000
+_TIME_GOALS = {(100_000, 10): 1.9, (100_000, 2): 1.2, (100_000, 1): 1.2}
+_CPU_GOALS = {(100_000, 10): 1.6}
+_NO_WORSE = 1.0
 
 _VERDICTS = {"seconds": "Seconds to load and drop", "cpu_seconds": "CPU seconds of the daemons"}
 _COLUMNS = {
@@ -48,6 +48,7 @@ class _LoadAndDrop(Case):
             load_seconds, load_cpu = self._phase(router, self.table.announcements, present=True)
             drop_seconds, drop_cpu = self._phase(router, self.table.withdrawals, present=False)
             peak = sum(daemon.peak_resident_bytes() for daemon in router.daemons.values())
+            lost = lost_notifications()
             router.check_side()
         cpu = {f"{target}_cpu_seconds": load_cpu[target] + drop_cpu[target] for target in PROGRAMS}
         return {
@@ -57,6 +58,7 @@ class _LoadAndDrop(Case):
             "cpu_seconds": sum(cpu.values()),
             **cpu,
             "peak_mib": peak / 2**20,
+            "lost_notifications": lost,
         }
 
     def _phase(
@@ -78,22 +80,18 @@ def work_name(per_update: int) -> str:
     return f"{per_update} per UPDATE"
 
 
-def _goal(results: Results, label: str, metric: str, cases: tuple[str, str], wanted: float) -> Goal:
-    basis = " / ".join(f"{results.median(case, metric):.2f}" for case in cases)
-    return Goal(label, results.ratio(*cases, metric), wanted, metric == "peak_mib", basis=basis)
-
-
 def _goals(results: Results, sides: Sequence[Side], size: int, per_update: int) -> list[Goal]:
     stock, *adapted = (side.case(work_name(per_update)) for side in sides)
-    goals = []
-    for case in adapted:
-        wanted = _TIME_GOALS.get((size, per_update), _NO_SLOWER)
-        goals.append(_goal(results, f"{case}: time", "seconds", (stock, case), wanted))
-        if wanted_cpu := _CPU_GOALS.get((size, per_update)):
-            goals.append(_goal(results, f"{case}: CPU", "cpu_seconds", (stock, case), wanted_cpu))
-        if size >= _MEMORY_GOAL_FROM_SIZE:
-            goals.append(_goal(results, f"{case}: memory", "peak_mib", (case, stock), _MEMORY_GOAL))
-    return goals
+    wanted = {
+        "time": ("seconds", _TIME_GOALS.get((size, per_update), _NO_WORSE)),
+        "CPU": ("cpu_seconds", _CPU_GOALS.get((size, per_update), _NO_WORSE)),
+        "memory": ("peak_mib", _NO_WORSE),
+    }
+    return [
+        Goal.of_ratio(results, f"{case}: {name}", metric, (stock, case), ratio)
+        for case in adapted
+        for name, (metric, ratio) in wanted.items()
+    ]
 
 
 def _bars(measured: Mapping[int, Results], sides: Sequence[Side], metric: str) -> list[Bar]:
@@ -120,11 +118,14 @@ def show_table_results(
             report.ministat(cases, metric)
         for case in cases:
             medians = (f"{results.median(case, metric):.2f}" for metric in _COLUMNS.values())
-            rows.append([case, *medians, f"{1e6 * results.median(case, 'seconds') / size:.1f}"])
+            each = 1e6 * results.median(case, "seconds") / size
+            lost = results.median(case, "lost_notifications")
+            rows.append([case, *medians, f"{each:.1f}", f"{lost:,.0f}"])
         goals += _goals(results, sides, size, per_update)
-    caption = f"Medians for {size:,} prefixes. Each reached the FEA, and left it, in every run:"
-    report.table(caption, ["Router", *_COLUMNS, "µs a prefix"], rows)
-    show_goals(report, "Stock over adapted; for memory, adapted over stock:", goals)
+    end = "kernel" if sides[0].has_real_fea else "dummy FEA"
+    caption = f"Medians for {size:,} prefixes. Each reached the {end}, and left it, in every run:"
+    report.table(caption, ["Router", *_COLUMNS, "µs a prefix", "Lost notifications"], rows)
+    show_goals(report, "Stock over adapted:", goals)
     axis = "seconds; the factor is stock over adapted"
     report.picture(
         "router",
