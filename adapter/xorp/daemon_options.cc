@@ -15,6 +15,7 @@ constexpr const char* module_mark = "XIPC_UNDER_MANAGER";
 
 const bool was_started_by_manager = environment_has(module_mark);
 bool handles_stop_signals = false;
+bool has_service = false;
 
 /// The library would look beside the file that holds it, which here is one folder too deep.
 std::string installed_plugins() {
@@ -86,13 +87,17 @@ RouterOptions options_for(const IPv4& finder_host, std::uint16_t finder_port) {
   options.finder.assign(environment_text("XORP_FINDER_SERVER_ADDRESS").value_or(finder_host.str()));
   options.plugin_path += ":" + installed_plugins();
   options.log_sink = log_to_xorp;
+  options.limits.waits_for_local_peers = is_running_daemon;
   return options;
 }
 
-bool is_running_daemon(std::string_view class_name) {
-  // VRRP is the one daemon that leaves its signals alone.
-  return (handles_stop_signals || class_name == "vrrp") && xorp_do_run != 0;
+/// Daemons handle the stop signals in XORP's usual way, but so does call_xrl. VRRP does not.
+void note_service(std::string_view class_name) {
+  has_service = true;
+  handles_stop_signals |= class_name == "vrrp";
 }
+
+bool is_running_daemon() { return has_service && handles_stop_signals && xorp_do_run != 0; }
 
 void mark_children_as_modules() { ::setenv(module_mark, "1", 1); }
 

@@ -16,9 +16,12 @@ void pass_over_bad_numbers();
 /// XORP's variables is logged and passed over. Throws SetupError for one in a variable of ours.
 RouterOptions options_for(const IPv4& finder_host, std::uint16_t finder_port);
 
+/// Says that this program answers calls, as that class.
+void note_service(std::string_view class_name);
+
 /// Whether this program is a daemon that has not been told to end. One that has must not hang on a
 /// peer that is stuck, and nor must a tool.
-bool is_running_daemon(std::string_view class_name);
+bool is_running_daemon();
 
 /// The manager calls this before it starts any module.
 void mark_children_as_modules();

@@ -22,7 +22,7 @@ finder::ServerOptions server_options() {
                                 .limits = Limits::from_environment(),
                                 .log_sink = log_to_xorp,
                                 .trace = environment_has("FINDERTRACE")};
-  options.limits.waits_for_local_peers = [] { return is_running_daemon("finder"); };
+  options.limits.waits_for_local_peers = is_running_daemon;
   return options;
 }
 
@@ -33,7 +33,9 @@ class EmbeddedFinder {
   explicit EmbeddedFinder(::EventLoop& host)
       : loop_(HostLoop::of(host)),
         server_(loop_->guest().context(), server_options()),
-        standing_timer_(host.new_periodic(TimeVal(3600, 0), callback(stay_scheduled))) {}
+        standing_timer_(host.new_periodic(TimeVal(3600, 0), callback(stay_scheduled))) {
+    note_service("finder");
+  }
 
   void adopt(int socket) {
     copy_permits();

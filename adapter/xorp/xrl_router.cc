@@ -53,19 +53,13 @@ XrlRouter::XrlRouter(EventLoop& loop, const char* class_name, IPv4 finder_host,
                      std::uint16_t finder_port)
     : XrlDispatcher(class_name), _e(loop), _fxt(nullptr), _fac(nullptr), _finalized(false) {
   try {
-    xipc::RouterOptions options = options_for(finder_host, finder_port);
-    // call_xrl handles signals as daemons do, but has no methods.
-    const auto is_daemon = [this] {
-      return !_cmd_map.empty() && is_running_daemon(this->class_name());
-    };
-    options.limits.waits_for_local_peers = is_daemon;
-    auto* const state = new State(loop, class_name, std::move(options),
+    auto* const state = new State(loop, class_name, options_for(finder_host, finder_port),
                                   {.connected = [this] { finder_connect_event(); },
                                    .ready = [this] { finder_ready_event(_instance_name); },
                                    .disconnected = [this] { finder_disconnect_event(); }});
     _fc = reinterpret_cast<FinderClient*>(state);
     if (this->class_name() == "rtrmgr") mark_children_as_modules();
-    if (is_module()) state->daemon.outlive_finder_if(is_daemon);
+    if (is_module()) state->daemon.outlive_finder_if(is_running_daemon);
     // The library's own way to obey would close the router behind the daemon's back.
     state->daemon.router().on_shutdown([] {}).detach();
     _instance_name = state->daemon.router().instance_name();
@@ -93,6 +87,7 @@ void XrlRouter::finalize() {
       responder.fail(xipc::not_implemented(shutdown_method));
     }).detach();
   }
+  if (!_cmd_map.empty()) note_service(class_name());
   state.daemon.finalize();
 }
 

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstddef>
-#include <functional>
 
 #include "libxipc/wire/codec.hh"
 
@@ -55,7 +54,7 @@ struct Limits {
 
   /// While this gives true, no time above ends a connection to a process on this host. The kernel
   /// closes that of one that dies, so silence can only mean that it is slow or stopped.
-  std::function<bool()> waits_for_local_peers{};
+  bool (*waits_for_local_peers)() = nullptr;
 
   /// The defaults, changed by the variables that are set. Throws SetupError for a bad value.
   static Limits from_environment();

@@ -277,8 +277,9 @@ bool Session::drop_silent_peer(std::string_view topic, std::string_view what) {
 }
 
 bool Session::waits_for_peer(std::string_view what) {
-  const auto& is_patient = limits().waits_for_local_peers;
-  if (!is_patient || !is_patient() || !(is_overdue_ || channel_->is_local())) return false;
+  const auto is_patient = limits().waits_for_local_peers;
+  if (is_patient == nullptr || !is_patient() || !(is_overdue_ || channel_->is_local()))
+    return false;
   if (!std::exchange(is_overdue_, true)) {
     warn_about_peer("slow peers", fmt::format("{}; it is alive, so it is waited for", what));
     if (events_.overdue) events_.overdue();

@@ -8,7 +8,7 @@ namespace {
 ModuleOptions settled(ModuleOptions options, bool is_managed) {
   options.router.singleton = true;
   auto& waits_for_local_peers = options.router.limits.waits_for_local_peers;
-  if (!waits_for_local_peers) waits_for_local_peers = [] { return true; };
+  if (waits_for_local_peers == nullptr) waits_for_local_peers = [] { return true; };
   if (!is_managed) return options;
 
   options.systemd = {};

@@ -80,4 +80,5 @@ def test_the_adapter_includes_only_public_headers(prefix: Path) -> None:
     # XORP has a folder named libxipc too.
     ours = {name for name in included if (SOURCE_DIR / name).is_file()}
     assert ours
-    assert ours - installed_headers(prefix) == set()
+    installed = {re.sub("^finder/", "libxipc/finder/", name) for name in ours}
+    assert installed - installed_headers(prefix) == set()

@@ -1,6 +1,7 @@
 // xrl health
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

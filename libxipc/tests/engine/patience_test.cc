@@ -46,10 +46,11 @@ const std::array<Silence, 7> silences{{
 class SilentPeer : public testing::TestWithParam<Silence> {
  protected:
   SilentPeer() {
-    net.limits.waits_for_local_peers = [this] { return is_patient; };
+    is_patient = true;
+    net.limits.waits_for_local_peers = [] { return is_patient; };
   }
 
-  bool is_patient = true;
+  static inline bool is_patient = true;
   FakeNetwork net;
 };
 

@@ -178,7 +178,7 @@ protocols {
     }
 }
 """,
-        _ROUTING | {"xorp_igmp", "xorp_pimsm4"},
+        {"xorp_rib", "xorp_igmp", "xorp_pimsm4"},
         switch="ipv4/conf/lan/mc_forwarding" if KERNEL_ROUTES_MULTICAST else None,
     ),
     "fib2mrib": Feature(
