@@ -247,7 +247,7 @@ def report_on(folder, size, per_update):
                 f"{daemon}_cpu_seconds": (seconds + 3) / 3 for daemon in ("bgp", "rib", "fea")
             }
             sample |= {"seconds": seconds + noise, "cpu_seconds": seconds + 3 + noise}
-            other = {"peak_mib": peak, "lost_notifications": 0}
+            other = {"peak_mib": peak, "lost_notifications": 0, "wrong_routes": 0}
             results.add(side.case(work_name(per_update)), sample | other)
     report = Report(folder, "Title", {})
     report.keep(results)

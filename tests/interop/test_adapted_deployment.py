@@ -73,6 +73,7 @@ def test_an_installed_xorp_is_adapted_without_its_build_folder(rig, stock, tmp_p
         if Path(folder).is_dir():
             router.set_up("mount", "-t", "tmpfs", "deleted", folder)
     router.boot(configuration(1, ["bgp"]))
+    router.wait_until_configured()
     wait_for_static_routes(router)
     assert [name for name, pid in router.daemons().items() if not has_adapter(pid)] == []
 

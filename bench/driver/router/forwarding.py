@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..errors import BenchError
 from ..xrl_atoms import ipv4, ipv4net
 from ..xrl_caller import CallFailed, XrlCaller
 from .bgp_messages import Prefix
-from .table import COVER, NEXT_HOP
+from .table import COVER, NEXT_HOP, WrongRoutes
 
 _LOOKUP = "fti/0.2/lookup_route_by_dest4"
 
@@ -36,5 +35,4 @@ class Forwarding:
             for prefix, reply in zip(newest_first, replies, strict=True)
         )
         if wrong:
-            state = "did not reach the FEA" if present else "stayed in the FEA after the drop"
-            raise BenchError(f"{wrong:,} of {len(prefixes):,} routes {state}")
+            raise WrongRoutes(wrong, len(prefixes), "FEA", present)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import BenchError
 from .bgp_messages import Prefix
-from .table import COVER, NEXT_HOP
+from .table import COVER, NEXT_HOP, WrongRoutes
 
 _NEW_ROUTE, _GET_ROUTE = 24, 26
 _REQUEST, _MATCH_IN_TABLE, _DESTINATION = 0x1, 0x2000, 1
@@ -62,8 +62,7 @@ class KernelTable:
             raise BenchError("the kernel has lost the first route")
         wrong = sum(((_as_shown(p.address), p.length) in routed) != present for p in prefixes)
         if wrong:
-            state = "did not reach the kernel" if present else "stayed in the kernel after the drop"
-            raise BenchError(f"{wrong:,} of {len(prefixes):,} routes {state}")
+            raise WrongRoutes(wrong, len(prefixes), "kernel", present)
 
 
 class RouteNews:

@@ -2,6 +2,7 @@
 
 import socket
 
+from ..errors import BenchError
 from .bgp_messages import Prefix, announcement, withdrawal
 
 PEER_AS = 65001
@@ -16,6 +17,15 @@ COVER_UPDATE = announcement([COVER], [PEER_AS], NEXT_HOP)
 _LENGTH = 24
 MOST_PREFIXES: int = 2 ** (_LENGTH - COVER.length)
 _STRIDE = 2_654_435_761  # Odd, so that no prefix comes twice.
+
+
+class WrongRoutes(BenchError):
+    """Some of a table's routes are not where their journey ends, or have stayed there."""
+
+    def __init__(self, count: int, size: int, place: str, present: bool) -> None:
+        state = f"did not reach the {place}" if present else f"stayed in the {place} after the drop"
+        super().__init__(f"{count:,} of {size:,} routes {state}")
+        self.count = count
 
 
 def _scattered_prefix(number: int) -> Prefix:

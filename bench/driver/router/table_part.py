@@ -13,7 +13,7 @@ from ..rounds import Case, Results, Sample
 from .daemons import PROGRAMS, Router
 from .kernel_table import lost_notifications
 from .sides import Side
-from .table import Table
+from .table import Table, WrongRoutes
 
 _SIZE, _QUICK_SIZE = 100_000, 2_000
 _PER_UPDATE, _QUICK_PER_UPDATE = (10, 2, 1), (10,)
@@ -46,7 +46,9 @@ class _LoadAndDrop(Case):
     def measure(self) -> Sample:
         with Router.running(self.lab, self.side) as router:
             load_seconds, load_cpu = self._phase(router, self.table.announcements, present=True)
+            wrong_routes = self._count_wrong_routes(router, present=True)
             drop_seconds, drop_cpu = self._phase(router, self.table.withdrawals, present=False)
+            wrong_routes += self._count_wrong_routes(router, present=False)
             peak = sum(daemon.peak_resident_bytes() for daemon in router.daemons.values())
             lost = lost_notifications()
             router.check_side()
@@ -59,12 +61,13 @@ class _LoadAndDrop(Case):
             **cpu,
             "peak_mib": peak / 2**20,
             "lost_notifications": lost,
+            "wrong_routes": wrong_routes,
         }
 
     def _phase(
         self, router: Router, updates: bytes, present: bool
     ) -> tuple[float, dict[str, float]]:
-        """Routes keep their order, so the last one stops the clock. All are checked afterwards."""
+        """Routes keep their order, so the last one stops the clock."""
         prefixes = self.table.prefixes
         patience = _PATIENCE_SECONDS + _PATIENCE_FOR_EACH_PREFIX * len(prefixes)
         before = {target: daemon.cpu_seconds() for target, daemon in router.daemons.items()}
@@ -72,8 +75,17 @@ class _LoadAndDrop(Case):
         router.send(updates, lambda: router.forwarding.has(prefixes[-1]) == present, patience)
         seconds = time.monotonic() - start
         cpu = {target: router.daemons[target].cpu_seconds() - before[target] for target in before}
-        router.forwarding.check_all(prefixes, present)
         return seconds, cpu
+
+    def _count_wrong_routes(self, router: Router, present: bool) -> int:
+        """Stock's FEA now and then lets a transaction expire. An adapted one must never."""
+        try:
+            router.forwarding.check_all(self.table.prefixes, present)
+        except WrongRoutes as wrong:
+            if self.side.launcher:
+                raise
+            return wrong.count
+        return 0
 
 
 def work_name(per_update: int) -> str:
@@ -120,11 +132,13 @@ def show_table_results(
             medians = (f"{results.median(case, metric):.2f}" for metric in _COLUMNS.values())
             each = 1e6 * results.median(case, "seconds") / size
             lost = results.median(case, "lost_notifications")
-            rows.append([case, *medians, f"{each:.1f}", f"{lost:,.0f}"])
+            wrong = sum(results.values[case, "wrong_routes"])
+            rows.append([case, *medians, f"{each:.1f}", f"{lost:,.0f}", f"{wrong:,.0f}"])
         goals += _goals(results, sides, size, per_update)
     end = "kernel" if sides[0].has_real_fea else "dummy FEA"
-    caption = f"Medians for {size:,} prefixes. Each reached the {end}, and left it, in every run:"
-    report.table(caption, ["Router", *_COLUMNS, "µs a prefix", "Lost notifications"], rows)
+    caption = f"Medians for {size:,} prefixes into the {end}; for wrong routes, the sum:"
+    headings = ["Router", *_COLUMNS, "µs a prefix", "Lost notifications", "Wrong routes"]
+    report.table(caption, headings, rows)
     show_goals(report, "Stock over adapted:", goals)
     axis = "seconds; the factor is stock over adapted"
     report.picture(
