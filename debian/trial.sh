@@ -27,6 +27,11 @@ our_files | sed -n '\|^/etc/|p' | none
 for package in "${packages[@]}"; do dpkg-query --control-show "$package" postinst 2>/dev/null || true; done |
   sed -En '/(invoke|systemctl).* (re)?start/p' | none
 
+echo "== the units have their user and their folder"
+id xorp | shows 'gid=[0-9]+\(xorp\)'
+systemd-tmpfiles --create xipc.conf
+stat -c '%a %U %G' /run/xorp | shows '^1771 root xorp$'
+
 echo "== XORP's names are left to XORP"
 dpkg --listfiles "${packages[@]}" |
   sed -En '\%/(s?bin|man.)/(xorp|call_xrl)|/lib/(xorp|libxipc\.so$)%p' | none

@@ -170,10 +170,11 @@ Result<std::string> Directory::add_xrl(ClientId client, std::string_view xrl,
   }
 
   if (const auto* known = find_in((*instance)->methods, parsed->method)) {
-    const bool is_repeat = std::ranges::any_of(*known, [&](const Resolution& resolution) {
+    const auto same = std::ranges::find_if(*known, [&](const Resolution& resolution) {
       return resolution.family == family && resolution.address == address;
     });
-    if (is_repeat) return command_failed(excerpt(xrl) + " is registered there already");
+    // XORP's `show route` registers each of its methods twice.
+    if (same != known->end()) return fmt::format("{}-{}", parsed->method, same->key);
     if (known->size() == most_resolutions) {
       return over_limit(fmt::format("{} listeners for a method", most_resolutions));
     }

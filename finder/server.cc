@@ -1,14 +1,12 @@
 #include "finder/server.hh"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <functional>
 #include <map>
 
 #include "finder/service.hh"
+#include "libxipc/admission/entrance.hh"
 #include "libxipc/engine/environment.hh"
 #include "libxipc/engine/finder_session.hh"
-#include "libxipc/io/acceptor.hh"
 #include "libxipc/io/session_group.hh"
 #include "libxipc/serving/common_methods.hh"
 #include "libxipc/serving/inspection.hh"
@@ -23,8 +21,8 @@ namespace {
 namespace client = xif::finder_client_v0_2;
 
 /// Fills in the numeric host and the real port.
-Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address) {
-  if (!address.path.empty()) return listen_unix(address.path);
+Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address, const Accounts& also_admitted) {
+  if (!address.path.empty()) return listen_unix(address.path, also_admitted);
   const auto host = look_up_host(address.host);
   if (!host) return host.error();
   auto listener = listen_tcp({*host, address.port});
@@ -55,13 +53,15 @@ void send(FinderSession& session, const Notice& notice) {
 ServerOptions ServerOptions::from_environment() {
   return {.addresses = {FinderAddress::from_environment()},
           .limits = Limits::from_environment(),
-          .trace = environment_has("FINDERTRACE")};
+          .trace = environment_has("FINDERTRACE"),
+          .admit = environment_text("XIPC_ADMIT").value_or("")};
 }
 
 class Server::Core : public std::enable_shared_from_this<Core> {
  public:
   Core(EventLoop loop, ServerOptions options)
       : options_(std::move(options)),
+        admission_(options_.admit),
         group_(std::make_shared<SessionGroup>(loop, options_.limits, "finder", options_.log_sink)),
         dispatcher_(std::make_shared<Dispatcher>(group_->context())),
         directory_(options_.limits, logger()),
@@ -74,10 +74,17 @@ class Server::Core : public std::enable_shared_from_this<Core> {
         common_methods_(serve_common(*dispatcher_, process_)),
         inspection_(serve_inspection(*dispatcher_, *group_, [this] { return pending_calls(); })),
         monitor_door_(*dispatcher_, *group_, "finder"),
+        entrance_(*group_, admission_,
+                  {.admits_host = [this](const std::string& host,
+                                         auto /*arrival*/) { return admits(host); },
+                   .refusal_message = &FinderSession::refusal_message,
+                   .count_connections = [this] { return clients_.size(); },
+                   .serve = std::bind_front(&Core::add_client, this)}),
         at_loop_shutdown_(loop.at_shutdown([this] { close(); })) {
-    for (const std::string& own : own_addresses()) options_.permits.add_host(own).value();
-    for (FinderAddress& address : options_.addresses) listen(address);
-    group_->start([this](Duration /*elapsed*/) { stay_reachable(); }, [] { return true; });
+    if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
+    for (const FinderAddress& address : std::exchange(options_.addresses, {})) listen(address);
+    group_->start([this](Duration /*elapsed*/) { entrance_.stay_reachable(); },
+                  [] { return true; });
   }
 
   Core(const Core&) = delete;
@@ -86,11 +93,11 @@ class Server::Core : public std::enable_shared_from_this<Core> {
 
   ServerOptions& options() { return options_; }
 
-  Result<void> adopt(Descriptor socket) {
-    auto channel = adopt_tcp(std::move(socket));
-    if (!channel) return channel.error();
-    if (has_room_for_client()) add_client(std::move(*channel), true);
-    return {};
+  void listen(FinderAddress address) {
+    auto listener = listen_at(address, admission_.more());
+    if (!listener) throw SetupError(printable(listener.error().note));
+    entrance_.add(std::move(*listener), address.path.empty() ? "stcp" : "unix");
+    options_.addresses.push_back(std::move(address));
   }
 
  private:
@@ -103,53 +110,19 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   }
 
   void close() {
-    acceptors_.clear();
+    entrance_.close();
     monitor_door_.close();
     group_->stop();
   }
 
-  void listen(FinderAddress& address) {
-    auto listener = listen_at(address);
-    if (!listener) throw SetupError(printable(listener.error().note));
-    acceptors_.push_back(std::make_shared<Acceptor>(
-        group_->loop(), group_->context(), std::move(*listener),
-        [this, is_tcp = address.path.empty()](std::unique_ptr<Channel> channel) {
-          if (may_connect(*channel, is_tcp)) add_client(std::move(channel), is_tcp);
-        }));
-    acceptors_.back()->start();
+  [[nodiscard]] Result<bool> admits(const std::string& host) const {
+    if (options_.permits.admits(host)) return true;
+    return unpermitted_host(host);
   }
 
-  void stay_reachable() {
-    for (const auto& acceptor : acceptors_) acceptor->stay_reachable();
-  }
-
-  bool may_connect(const Channel& channel, bool is_tcp) {
-    if (is_tcp) {
-      const std::string host = without_zone(IpEndpoint::split(channel.peer_address(), {})->host);
-      // An interface may have got its address after we started.
-      if (!options_.permits.admits(host) && std::ranges::count(own_addresses(), host) == 0) {
-        logger().warn("hosts that are not permitted",
-                      fmt::format("turning away {}, which is not a permitted host", host));
-        return false;
-      }
-    }
-    return has_room_for_client();
-  }
-
-  bool has_room_for_client() {
-    if (clients_.size() >= options_.limits.max_connections) {
-      logger().warn("refused connections",
-                    fmt::format("turning away a client: the limit of {} connections is reached",
-                                options_.limits.max_connections));
-      return false;
-    }
-    return true;
-  }
-
-  void add_client(std::unique_ptr<Channel> channel, bool is_tcp) {
-    const auto session = std::make_shared<FinderSession>(group_->context(), std::move(channel),
-                                                         is_tcp ? "stcp" : "unix", dispatcher_,
-                                                         FinderSession::Role::finder);
+  void add_client(std::unique_ptr<Channel> channel, std::string_view family) {
+    const auto session = std::make_shared<FinderSession>(
+        group_->context(), std::move(channel), family, dispatcher_, FinderSession::Role::finder);
     const ClientId id = session->peer().connection_id;
     session->set_tracing(options_.trace);
     session->set_events({.closed = [this, id](const Error& /*reason*/) {
@@ -177,6 +150,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   }
 
   ServerOptions options_;
+  Admission admission_;
   std::shared_ptr<SessionGroup> group_;
   std::shared_ptr<Dispatcher> dispatcher_;
   Directory directory_;
@@ -185,7 +159,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   std::vector<Subscription> common_methods_;
   std::vector<Subscription> inspection_;
   MonitorDoor monitor_door_;
-  std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  Entrance entrance_;
   std::map<ClientId, std::shared_ptr<FinderSession>> clients_;
   bool notices_due_ = false;
   Subscription at_loop_shutdown_;
@@ -198,7 +172,7 @@ Server::~Server() = default;
 
 const std::vector<FinderAddress>& Server::addresses() const { return core_->options().addresses; }
 
-Result<void> Server::adopt(int socket) { return core_->adopt(Descriptor(socket)); }
+void Server::listen(FinderAddress address) { core_->listen(std::move(address)); }
 
 Permits& Server::permits() { return core_->options().permits; }
 

@@ -11,20 +11,21 @@
 namespace xipc::finder {
 
 struct ServerOptions {
-  /// The finder's address, the limits and FINDERTRACE, as the environment has them. Throws
-  /// SetupError for a bad value.
+  /// The finder's address, the limits, XIPC_ADMIT and FINDERTRACE, as the environment has them.
+  /// Throws SetupError for a bad value.
   static ServerOptions from_environment();
 
-  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened. With none at all,
-  /// clients come only by Server::adopt().
+  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.
   std::vector<FinderAddress> addresses{FinderAddress{}};
-  /// Whom to admit over TCP, beside this machine's own addresses.
+  /// The other hosts to admit.
   Permits permits{};
   Limits limits{};
   /// If it is empty, standard error.
   LogSink log_sink{};
   /// Logs every message.
   bool trace = false;
+  /// As RouterOptions::admit.
+  std::string admit{};
 };
 
 /// A finder, for a router manager to embed. It serves while its io_context runs, on one thread.
@@ -40,9 +41,8 @@ class Server {
   /// Where it listens, in the order given, with the ports that it really has.
   [[nodiscard]] const std::vector<FinderAddress>& addresses() const;
 
-  /// Serves a TCP connection that the program has accepted and admitted by itself. The server owns
-  /// the socket from then on, also if this fails.
-  Result<void> adopt(int socket);
+  /// Listens there too, or throws SetupError.
+  void listen(FinderAddress address);
 
   /// Changes apply to connections that come later.
   Permits& permits();

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "libxipc/transports/ip_endpoint.hh"
 #include "libxipc/wire/finder_message.hh"
 #include "libxipc/wire/text.hh"
+#include "libxipc/wire/xrl.hh"
 #include "xrl/finder_event_notifier_xif.hh"
 #include "xrl/finder_xif.hh"
 #include "xrl/xipc_directory_xif.hh"
@@ -45,6 +47,13 @@ class Service final : names::Target, notifier::Target, listing::Target {
 
   [[nodiscard]] ClientId caller() const { return dispatcher_.current_peer()->connection_id; }
 
+  /// With the addresses that it has now, since one that it gives up may go to another host.
+  [[nodiscard]] Permits permits_with_own_host() const {
+    Permits permits = permits_;
+    for (const std::string& own : own_addresses()) permits.add_host(own).value();
+    return permits;
+  }
+
   template <typename T>
   Result<T> publish(Result<T> result) {
     if (directory_.has_notices()) postman_.send_soon();
@@ -60,16 +69,17 @@ class Service final : names::Target, notifier::Target, listing::Target {
 
   Result<names::RegisterFinderClientReply> register_finder_client(
       const names::RegisterFinderClientArgs& args) override {
-    return reply_with<names::RegisterFinderClientReply>(publish(directory_.add_instance(
-        caller(), args.instance_name, args.class_name, args.singleton, args.in_cookie)));
+    return reply_with<names::RegisterFinderClientReply>(publish(
+        directory_.add_instance(caller(), tidy_name(args.instance_name), tidy_name(args.class_name),
+                                args.singleton, args.in_cookie)));
   }
 
   Result<void> unregister_finder_client(const names::UnregisterFinderClientArgs& args) override {
-    return publish(directory_.remove_instance(caller(), args.instance_name));
+    return publish(directory_.remove_instance(caller(), tidy_name(args.instance_name)));
   }
 
   Result<void> set_finder_client_enabled(const names::SetFinderClientEnabledArgs& args) override {
-    return publish(directory_.set_enabled(caller(), args.instance_name, args.enabled));
+    return publish(directory_.set_enabled(caller(), tidy_name(args.instance_name), args.enabled));
   }
 
   Result<names::FinderClientEnabledReply> finder_client_enabled(
@@ -77,22 +87,22 @@ class Service final : names::Target, notifier::Target, listing::Target {
     if (args.instance_name == own_name) return names::FinderClientEnabledReply{true};
     // A watcher that is checking a birth must hear of a death before it is told "no".
     postman_.send_now();
-    const auto instance = directory_.find(args.instance_name);
+    const auto instance = directory_.find(tidy_name(args.instance_name));
     if (!instance) return instance.error();
     return names::FinderClientEnabledReply{(*instance)->enabled};
   }
 
   Result<names::AddXrlReply> add_xrl(const names::AddXrlArgs& args) override {
     return reply_with<names::AddXrlReply>(
-        directory_.add_xrl(caller(), args.xrl, args.protocol_name, args.protocol_args));
+        directory_.add_xrl(caller(), tidy_name(args.xrl), args.protocol_name, args.protocol_args));
   }
 
   Result<void> remove_xrl(const names::RemoveXrlArgs& args) override {
-    return publish(directory_.remove_xrl(caller(), args.xrl));
+    return publish(directory_.remove_xrl(caller(), tidy_name(args.xrl)));
   }
 
   Result<names::ResolveXrlReply> resolve_xrl(const names::ResolveXrlArgs& args) override {
-    return reply_with<names::ResolveXrlReply>(directory_.resolve(caller(), args.xrl));
+    return reply_with<names::ResolveXrlReply>(directory_.resolve(caller(), tidy_name(args.xrl)));
   }
 
   Result<names::GetXrlTargetsReply> get_xrl_targets() override {
@@ -118,13 +128,13 @@ class Service final : names::Target, notifier::Target, listing::Target {
   }
 
   Result<names::GetIpv4PermittedHostsReply> get_ipv4_permitted_hosts() override {
-    return {{permits_.ipv4_hosts}};
+    return {{permits_with_own_host().ipv4_hosts}};
   }
   Result<names::GetIpv4PermittedNetsReply> get_ipv4_permitted_nets() override {
     return {{permits_.ipv4_nets}};
   }
   Result<names::GetIpv6PermittedHostsReply> get_ipv6_permitted_hosts() override {
-    return {{permits_.ipv6_hosts}};
+    return {{permits_with_own_host().ipv6_hosts}};
   }
   Result<names::GetIpv6PermittedNetsReply> get_ipv6_permitted_nets() override {
     return {{permits_.ipv6_nets}};
@@ -132,26 +142,26 @@ class Service final : names::Target, notifier::Target, listing::Target {
 
   Result<void> register_class_event_interest(
       const notifier::RegisterClassEventInterestArgs& args) override {
-    return publish(
-        directory_.add_watch(caller(), args.requester_instance, Watch::of_class, args.class_name));
+    return publish(directory_.add_watch(caller(), tidy_name(args.requester_instance),
+                                        Watch::of_class, tidy_name(args.class_name)));
   }
 
   Result<void> deregister_class_event_interest(
       const notifier::DeregisterClassEventInterestArgs& args) override {
-    return directory_.remove_watch(caller(), args.requester_instance, Watch::of_class,
-                                   args.class_name);
+    return directory_.remove_watch(caller(), tidy_name(args.requester_instance), Watch::of_class,
+                                   tidy_name(args.class_name));
   }
 
   Result<void> register_instance_event_interest(
       const notifier::RegisterInstanceEventInterestArgs& args) override {
-    return publish(directory_.add_watch(caller(), args.requester_instance, Watch::of_instance,
-                                        args.instance_name));
+    return publish(directory_.add_watch(caller(), tidy_name(args.requester_instance),
+                                        Watch::of_instance, tidy_name(args.instance_name)));
   }
 
   Result<void> deregister_instance_event_interest(
       const notifier::DeregisterInstanceEventInterestArgs& args) override {
-    return directory_.remove_watch(caller(), args.requester_instance, Watch::of_instance,
-                                   args.instance_name);
+    return directory_.remove_watch(caller(), tidy_name(args.requester_instance), Watch::of_instance,
+                                   tidy_name(args.instance_name));
   }
 
   Result<listing::ListTargetsReply> list_targets(const listing::ListTargetsArgs& args) override {
@@ -170,6 +180,24 @@ class Service final : names::Target, notifier::Target, listing::Target {
               escape(page.instances.back() + page.classes.back() + page.families.back()).size();
     }
     page.more = next != instances.end();
+    return page;
+  }
+
+  Result<listing::ListPermitsReply> list_permits(const listing::ListPermitsArgs& args) override {
+    // This many of the longest fit a message.
+    constexpr std::size_t page_size = 500;
+    const Permits permits = permits_with_own_host();
+    listing::ListPermitsReply page;
+    std::size_t position = 0;
+    const auto add = [&](auto& networks, const auto& network) {
+      if (position >= args.skip && position - args.skip < page_size) networks.push_back(network);
+      ++position;
+    };
+    for (const Ipv4Net& net : permits.ipv4_nets) add(page.ipv4nets, net);
+    for (const Ipv6Net& net : permits.ipv6_nets) add(page.ipv6nets, net);
+    for (const Ipv4& host : permits.ipv4_hosts) add(page.ipv4nets, Ipv4Net(host, Ipv4::bits));
+    for (const Ipv6& host : permits.ipv6_hosts) add(page.ipv6nets, Ipv6Net(host, Ipv6::bits));
+    page.more = position > std::uint64_t{args.skip} + page_size;
     return page;
   }
 

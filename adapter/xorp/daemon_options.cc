@@ -37,24 +37,6 @@ void pass_over_bad_number(const char* variable, std::uint64_t least, std::uint64
   }
 }
 
-void pass_over_bad_addresses() {
-  constexpr const char* finder = "XORP_FINDER_SERVER_ADDRESS";
-  if (const auto text = environment_text(finder)) {
-    try {
-      FinderAddress address;
-      address.assign(*text);
-      if (address.path.empty()) look_up_host(address.host).value();
-    } catch (const std::runtime_error& error) {
-      pass_over(finder, error.what());
-    }
-  }
-  constexpr const char* own = "XORP_FINDER_CLIENT_ADDRESS";
-  if (const auto text = environment_text(own)) {
-    const auto host = look_up_host(*text);
-    if (!host || !IpEndpoint{*host}.is_own()) pass_over(own, "it is no address of this host");
-  }
-}
-
 }  // namespace
 
 void log_to_xorp(LogLevel level, std::string_view line) {
@@ -74,6 +56,24 @@ void pass_over_bad_numbers() {
   pass_over_bad_number("XORP_FINDER_CONNECT_TIMEOUT_MS", 0, longest);
   pass_over_bad_number("XORP_SENDER_KEEPALIVE_TIME", 0, longest);
   pass_over_bad_number("XORP_LISTENER_KEEPALIVE_TIMEOUT", 0, longest);
+}
+
+void pass_over_bad_addresses() {
+  constexpr const char* finder = "XORP_FINDER_SERVER_ADDRESS";
+  if (const auto text = environment_text(finder)) {
+    try {
+      FinderAddress address;
+      address.assign(*text);
+      if (address.path.empty()) look_up_host(address.host).value();
+    } catch (const std::runtime_error& error) {
+      pass_over(finder, error.what());
+    }
+  }
+  constexpr const char* own = "XORP_FINDER_CLIENT_ADDRESS";
+  if (const auto text = environment_text(own)) {
+    const auto host = look_up_host(*text);
+    if (!host || !IpEndpoint{*host}.is_own()) pass_over(own, "it is no address of this host");
+  }
 }
 
 RouterOptions options_for(const IPv4& finder_host, std::uint16_t finder_port) {

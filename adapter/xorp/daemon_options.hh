@@ -9,8 +9,9 @@ extern const char* const stock_family;
 
 void log_to_xorp(LogLevel level, std::string_view line);
 
-/// Logs and unsets each of XORP's numeric variables that has a bad value.
+/// These log and unset each of XORP's variables that has a bad value.
 void pass_over_bad_numbers();
+void pass_over_bad_addresses();
 
 /// What the environment asks for. As in XORP, it overrides the program, and a bad value in one of
 /// XORP's variables is logged and passed over. Throws SetupError for one in a variable of ours.

@@ -1,8 +1,11 @@
 // Puts libxipc's finder in the place of the one inside XORP's manager, or of XORP's own finder
-// program. That one drops a daemon which is slow for 30 s, and none of them registers again.
+// program. That one admits every user of the host, drops a daemon which is slow for 30 s, and leaks
+// its port to the modules.
 //
-// XORP still listens, accepts and admits, so its options keep their meaning. Only the connections
-// come to us, and its own finder never has a client.
+// XORP still reads its options, and makes a listener for each address. But ours is the finder that
+// listens there, and XORP's own never has a client.
+
+#include <fcntl.h>
 
 #include <cstring>
 #include <map>
@@ -16,13 +19,22 @@
 namespace xipc::adapter {
 namespace {
 
-finder::ServerOptions server_options() {
+constexpr const char* address_variable = "XORP_FINDER_SERVER_ADDRESS";
+
+/// Set while XORP makes its first listener, if that is to be at an address that it cannot read.
+std::optional<std::string> address_beyond_xorp;
+
+finder::ServerOptions server_options(const FinderAddress& address) {
   pass_over_bad_numbers();
-  finder::ServerOptions options{.addresses = {},
-                                .limits = Limits::from_environment(),
-                                .log_sink = log_to_xorp,
-                                .trace = environment_has("FINDERTRACE")};
+  finder::ServerOptions options = finder::ServerOptions::from_environment();
+  options.addresses = {address};
+  options.log_sink = log_to_xorp;
   options.limits.waits_for_local_peers = is_running_daemon;
+  finder::Permits& permits = options.permits;
+  for (const auto& host : permitted_ipv4_hosts()) permits.add_host(host.str()).value();
+  for (const auto& host : permitted_ipv6_hosts()) permits.add_host(host.str()).value();
+  for (const auto& net : permitted_ipv4_nets()) permits.add_net(net.str()).value();
+  for (const auto& net : permitted_ipv6_nets()) permits.add_net(net.str()).value();
   return options;
 }
 
@@ -30,30 +42,16 @@ bool stay_scheduled() { return true; }
 
 class EmbeddedFinder {
  public:
-  explicit EmbeddedFinder(::EventLoop& host)
+  EmbeddedFinder(::EventLoop& host, const FinderAddress& address)
       : loop_(HostLoop::of(host)),
-        server_(loop_->guest().context(), server_options()),
+        server_(loop_->guest().context(), server_options(address)),
         standing_timer_(host.new_periodic(TimeVal(3600, 0), callback(stay_scheduled))) {
     note_service("finder");
   }
 
-  void adopt(int socket) {
-    copy_permits();
-    if (const auto adopted = server_.adopt(socket); !adopted) {
-      log_to_xorp(LogLevel::warning, adopted.error().note);
-    }
-  }
+  finder::Server& server() { return server_; }
 
  private:
-  /// Clients can ask whom the finder admits.
-  void copy_permits() {
-    finder::Permits& permits = server_.permits() = {};
-    for (const auto& host : permitted_ipv4_hosts()) permits.add_host(host.str()).value();
-    for (const auto& host : permitted_ipv6_hosts()) permits.add_host(host.str()).value();
-    for (const auto& net : permitted_ipv4_nets()) permits.add_net(net.str()).value();
-    for (const auto& net : permitted_ipv6_nets()) permits.add_net(net.str()).value();
-  }
-
   std::shared_ptr<HostLoop> loop_;
   finder::Server server_;
   /// The manager waits for its modules to stop only while its loop has a timer, as it always has
@@ -66,21 +64,31 @@ struct Binding {
   std::shared_ptr<EmbeddedFinder> finder;
 };
 
-/// The listeners that have brought a connection. It is never destroyed, since a program may exit
-/// with its loop still running.
+/// The listeners that we stand in for. It is never destroyed, since a program may exit with its
+/// loop still running.
 auto& bindings() {
   static auto& all = *new std::map<const FinderTcpListenerBase*, Binding>;
   return all;
 }
 
-EmbeddedFinder& finder_behind(const FinderTcpListenerBase& listener,
-                              const FinderMessengerManager& replaced, ::EventLoop& host) {
+void stand_in_for(const FinderTcpListenerBase& listener, const FinderMessengerManager& replaced,
+                  ::EventLoop& host) {
+  FinderAddress address{.host = listener.address().str(), .port = listener.port()};
+  if (address_beyond_xorp) address.assign(*address_beyond_xorp);
   const auto sibling = std::ranges::find(bindings(), &replaced,
                                          [](const auto& bound) { return bound.second.replaced; });
-  const auto finder =
-      sibling != bindings().end() ? sibling->second.finder : std::make_shared<EmbeddedFinder>(host);
-  bindings().try_emplace(&listener, Binding{&replaced, finder});
-  return *finder;
+  if (sibling == bindings().end()) {
+    bindings().emplace(&listener,
+                       Binding{&replaced, std::make_shared<EmbeddedFinder>(host, address)});
+  } else {
+    sibling->second.finder->server().listen(address);
+    bindings().emplace(&listener, sibling->second);
+  }
+}
+
+/// The class itself is in a library that most programs do not load.
+bool is_finder(const FinderMessengerManager& manager) {
+  return std::strcmp(typeid(manager).name(), "6Finder") == 0;
 }
 
 }  // namespace
@@ -88,18 +96,22 @@ EmbeddedFinder& finder_behind(const FinderTcpListenerBase& listener,
 
 using namespace xipc::adapter;
 
-bool FinderTcpListener::connection_event(XorpFd socket) {
-  // The class itself is in a library that most programs do not load.
-  if (std::strcmp(typeid(_mm).name(), "6Finder") != 0) {
-    return original<bool(FinderTcpListener*, XorpFd)>(
-        "_ZN17FinderTcpListener16connection_eventE6XorpFd")(this, socket);
-  }
+/// The base class cannot be kept from listening. So it gets any free port, and loses that at once.
+FinderTcpListener::FinderTcpListener(EventLoop& loop, FinderMessengerManager& manager,
+                                     XrlCmdMap& commands, IPv4 address, std::uint16_t port,
+                                     bool enabled)
+    : FinderTcpListenerBase(loop, address, enabled && is_finder(manager) ? 0 : port,
+                            enabled && !is_finder(manager)),
+      _mm(manager),
+      _cmds(commands) {
+  if (!enabled || !is_finder(manager)) return;
+  ::shutdown(_lsock.getSocket(), SHUT_RDWR);
+  ::fcntl(_lsock.getSocket(), F_SETFD, FD_CLOEXEC);
+  _port = port;
   try {
-    finder_behind(*this, _mm, eventloop()).adopt(socket.getSocket());
-    return true;
+    stand_in_for(*this, manager, loop);
   } catch (const xipc::SetupError& error) {
-    log_to_xorp(xipc::LogLevel::warning, error.what());
-    return false;
+    xorp_throw(InvalidPort, error.what());
   }
 }
 
@@ -108,4 +120,22 @@ void FinderTcpListenerBase::set_enabled(bool enabled) {
   original<void(FinderTcpListenerBase*, bool)>("_ZN21FinderTcpListenerBase11set_enabledEb")(
       this, enabled);
   if (!enabled) bindings().erase(this);
+}
+
+/// FinderServer's constructor, by its name alone, as most programs do not load its library either.
+void construct_finder_server(void* server, EventLoop& loop, IPv4 address,
+                             std::uint16_t port) asm("_ZN12FinderServerC1ER9EventLoop4IPv4t");
+
+/// XORP takes only an IPv4 address from the variable, where its daemons now take any of ours.
+void construct_finder_server(void* server, EventLoop& loop, IPv4 address, std::uint16_t port) {
+  pass_over_bad_addresses();
+  address_beyond_xorp = xipc::environment_text(address_variable);
+  if (address_beyond_xorp && xipc::Ipv4::parse(*address_beyond_xorp)) address_beyond_xorp.reset();
+  if (address_beyond_xorp) ::unsetenv(address_variable);
+  const xipc::Subscription afterwards([] {
+    if (address_beyond_xorp) ::setenv(address_variable, address_beyond_xorp->c_str(), 1);
+    address_beyond_xorp.reset();
+  });
+  original<decltype(construct_finder_server)>("_ZN12FinderServerC1ER9EventLoop4IPv4t")(
+      server, loop, address, port);
 }

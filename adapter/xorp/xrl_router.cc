@@ -30,7 +30,7 @@ struct State {
         DaemonRouter::Events events)
       : finder(options.finder),
         loop(HostLoop::of(host)),
-        daemon(*loop, class_name, std::move(options), std::move(events)) {}
+        daemon(*loop, tidy_name(class_name), std::move(options), std::move(events)) {}
 
   FinderAddress finder;
   std::shared_ptr<HostLoop> loop;

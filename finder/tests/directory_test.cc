@@ -61,7 +61,7 @@ TEST_F(DirectoryTest, GivesEachRegistrationItsOwnKey) {
   EXPECT_NE(first, second);
   EXPECT_THAT(*directory.resolve(2, "finder://rib/a/0.1/b?x:u32"),
               ElementsAre("unix://:x/" + first, "stcp://h:1/" + second));
-  EXPECT_FALSE(directory.add_xrl(1, "finder://rib-1/a/0.1/b", "unix", ":x"));
+  EXPECT_EQ(*directory.add_xrl(1, "finder://rib-1/a/0.1/b", "unix", ":x"), first);
 }
 
 TEST_F(DirectoryTest, AClassMeansItsOldestEnabledInstance) {

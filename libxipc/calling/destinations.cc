@@ -23,10 +23,11 @@ std::vector<Xrl> in_zone(std::vector<Xrl> resolutions, const std::string& zone) 
 }  // namespace
 
 Destinations::Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,
-                           const Families& families, Settings settings)
+                           Admission& admission, const Families& families, Settings settings)
     : group_(group),
       launcher_(launcher),
       finder_(finder),
+      admission_(admission),
       families_(families),
       settings_(std::move(settings)) {}
 
@@ -46,7 +47,8 @@ std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions
   for (const Xrl& xrl : resolutions) addresses += fmt::format("{}://{} ", xrl.family, xrl.target);
   std::shared_ptr<Link>& link = links_[addresses];
   if (!link || link->failure()) {
-    link = std::make_shared<Link>(group_, settings_.spin_limit, [this] { note_progress(); });
+    link = std::make_shared<Link>(group_, admission_, settings_.spin_limit,
+                                  [this] { note_progress(); });
     link->connect(in_zone(resolutions, settings_.zone), families_);
   }
   return link;

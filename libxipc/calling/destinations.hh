@@ -20,7 +20,7 @@ class Destinations {
     std::string zone;
   };
 
-  Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder,
+  Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder, Admission& admission,
                const Families& families, Settings settings);
 
   std::shared_ptr<Destination> get(std::string_view name, std::string_view family = "finder");
@@ -61,6 +61,7 @@ class Destinations {
   SessionGroup& group_;
   Launcher& launcher_;
   FinderLink& finder_;
+  Admission& admission_;
   const Families& families_;
   Settings settings_;
   StringMap<std::shared_ptr<Destination>> destinations_;

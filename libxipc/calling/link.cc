@@ -36,6 +36,7 @@ void Link::try_next() {
     }
     session_ =
         std::make_shared<CallerSession>(group_.context(), std::move(*channel), next.family->name());
+    session_->set_screen(admission_.screen_for_server());
     session_->set_events({.established = weak_call(*this, &Link::handle_established),
                           .closed = weak_call(*this, &Link::handle_closed)});
     group_.run(session_, spin_limit_, weak_call(*this, &Link::handle_released));
@@ -65,6 +66,11 @@ void Link::handle_closed(const Error& reason) {
     failure_ = reason;
     notify(&Observer::link_changed);
   } else {
+    if (is_refusal(reason)) {
+      group_.context()->logger.warn(
+          "refused targets",
+          fmt::format("not calling a target on {}: {}", closed->peer().family, reason.note));
+    }
     note_setback(closed->peer().family, reason);
   }
 }

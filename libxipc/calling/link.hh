@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/admission/admission.hh"
 #include "libxipc/engine/caller_session.hh"
 #include "libxipc/io/session_group.hh"
 #include "libxipc/transports/families.hh"
@@ -28,8 +29,12 @@ class Link : public std::enable_shared_from_this<Link> {
   };
 
   /// `on_progress` runs whenever the observers hear something, and when a call is given up.
-  Link(SessionGroup& group, Duration spin_limit, UniqueFunction<void()> on_progress)
-      : group_(group), spin_limit_(spin_limit), on_progress_(std::move(on_progress)) {}
+  Link(SessionGroup& group, Admission& admission, Duration spin_limit,
+       UniqueFunction<void()> on_progress)
+      : group_(group),
+        admission_(admission),
+        spin_limit_(spin_limit),
+        on_progress_(std::move(on_progress)) {}
 
   /// `resolutions` are those of any one method. It may fail at once.
   void connect(const std::vector<Xrl>& resolutions, const Families& families);
@@ -65,6 +70,7 @@ class Link : public std::enable_shared_from_this<Link> {
   void notify(void (Observer::*event)());
 
   SessionGroup& group_;
+  Admission& admission_;
   Duration spin_limit_;
   UniqueFunction<void()> on_progress_;
   /// Not tried yet; the best is last.

@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "libxipc/wire/bytes.hh"
 #include "libxipc/wire/result.hh"
@@ -63,6 +64,20 @@ struct Credentials {
   pid_t pid = 0;
 };
 
+/// Where a peer is, for deciding whether to admit it. Empty if the family cannot know.
+struct Origin {
+  /// For a peer on this host.
+  std::optional<uid_t> user{};
+  /// The groups of its process, as far as the kernel tells them.
+  std::vector<gid_t> groups{};
+  /// For a peer on another host: the numeric address.
+  std::string remote_host{};
+};
+
+/// The end of a connection that one side would not have, where a 210 is one that broke.
+inline Error refusal(std::string reason) { return command_failed(std::move(reason)); }
+inline bool is_refusal(const Error& error) { return error.code == ErrorCode::command_failed; }
+
 /// One end of a connection. It belongs to one thread, and destroying it closes it. Bytes that were
 /// written before then still reach the peer.
 class Channel {
@@ -89,7 +104,7 @@ class Channel {
   /// Called when a descriptor of a plan became ready, even if the owner was awake by then.
   virtual void woken() {}
 
-  /// Called once, before anything else.
+  /// Called once, before establish().
   virtual void set_waker(const Waker& /*waker*/) {}
 
   /// Whether the peer is known to have closed both directions. Asked rarely, by an owner that is
@@ -101,6 +116,12 @@ class Channel {
   [[nodiscard]] virtual bool is_cut_off() const { return false; }
 
   [[nodiscard]] virtual std::optional<Credentials> credentials() const { return std::nullopt; }
+
+  /// Asked once: as soon as the channel is accepted, or when a dialled one is established.
+  [[nodiscard]] virtual Result<Origin> origin() const {
+    const auto peer = credentials();
+    return peer ? Origin{.user = peer->uid, .groups = {peer->gid}} : Origin{};
+  }
 
   /// Whether the peer is on this host, so that its death is sure to end the channel. Asked only
   /// after a long silence, perhaps before the channel is established.

@@ -29,6 +29,16 @@ FinderSession::FinderSession(std::shared_ptr<SessionContext> context,
       port_(new ReplyPort(dispatcher_, *this, peer())),
       role_(role) {}
 
+std::string FinderSession::refusal_message(const std::string& reason) {
+  const std::string text =
+      FinderMessage{
+          .is_reply = true, .seqno = first_seqno, .code = ErrorCode::no_finder, .note = reason}
+          .to_string();
+  std::string message(length_size + text.size(), '\0');
+  Codec<std::string>::write(reinterpret_cast<std::uint8_t*>(message.data()), text);
+  return message;
+}
+
 bool FinderSession::fits(std::string_view target, std::string_view method, const ArgsView& args) {
   return call_text(std::numeric_limits<std::uint32_t>::max(), target, method, args).size() <=
          FinderMessage::max_size;
@@ -113,6 +123,10 @@ void FinderSession::handle_call(const FinderMessage& message) {
 }
 
 void FinderSession::handle_reply(const FinderMessage& message) {
+  if (role_ == Role::client && message.code == ErrorCode::no_finder) {
+    close(refusal("it refused the connection: " + excerpt(message.note)));
+    return;
+  }
   auto call = pending_.extract(message.seqno);
   if (call.empty()) {
     drop_peer("bad finder messages",

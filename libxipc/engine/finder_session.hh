@@ -21,6 +21,10 @@ class FinderSession final : public Session, private ReplySink {
                 std::string_view family, std::shared_ptr<Dispatcher> dispatcher, Role role);
   ~FinderSession() override { port_->disconnect(); }
 
+  /// The bytes that tell a client why it gets no session. They answer the first call that it is
+  /// about to make, so that XORP's clients show the reason too.
+  static std::string refusal_message(const std::string& reason);
+
   /// Whether such a call is within the size of a message.
   static bool fits(std::string_view target, std::string_view method, const ArgsView& args);
 
@@ -44,6 +48,9 @@ class FinderSession final : public Session, private ReplySink {
   void set_tracing(bool tracing) { tracing_ = tracing; }
 
  private:
+  /// As in XORP.
+  static constexpr std::uint32_t first_seqno = 1001;
+
   struct PendingCall {
     Completion done;
     std::size_t size = 0;
@@ -72,8 +79,7 @@ class FinderSession final : public Session, private ReplySink {
   bool tracing_ = false;
   /// Set once a call has been left out, after which the client's view cannot be trusted.
   bool client_fell_behind_ = false;
-  /// XORP numbers from 1001.
-  std::uint32_t last_seqno_ = 1000;
+  std::uint32_t last_seqno_ = first_seqno - 1;
   std::map<std::uint32_t, PendingCall> pending_;
   std::size_t pending_bytes_ = 0;
   /// When each unanswered call was traced, by whether this end made it and by its number.

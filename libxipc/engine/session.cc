@@ -81,10 +81,19 @@ bool Session::wants_to_read() const {
   return !input_ended_ && !is_closed() && (!is_open() || accepts_input());
 }
 
+SleepPlan Session::prepare_to_sleep() {
+  return is_screening_ ? SleepPlan{.retry_soon = true} : channel_->prepare_to_sleep(interest());
+}
+
 bool Session::establish() {
-  const auto connected = channel_->establish();
-  if (!connected) close(connected.error());
-  if (!connected || !*connected) return false;
+  Result<bool> ready = is_screening_ ? true : channel_->establish();
+  if (screen_ && ready && *ready) {
+    ready = screen_(*channel_);
+    is_screening_ = ready && !*ready;
+  }
+  if (!ready) close(ready.error());
+  if (!ready || !*ready) return false;
+  screen_ = {};
   state_ = State::open;
   note_sign_of_life();
   peer_.credentials = channel_->credentials();

@@ -36,6 +36,10 @@ class Session {
     UniqueFunction<void()> overdue{};
   };
 
+  /// Decides whether to go on with a channel that is established, before anything is read or
+  /// written. It is asked every few milliseconds while it gives false.
+  using Screen = UniqueFunction<Result<bool>(const Channel&)>;
+
   Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
           std::string_view family);
   Session(const Session&) = delete;
@@ -43,6 +47,7 @@ class Session {
   virtual ~Session() = default;
 
   void set_events(Events events) { events_ = std::move(events); }
+  void set_screen(Screen screen) { screen_ = std::move(screen); }
 
   /// Stops taking messages, writes all that is owed, half-closes, and closes when the peer has.
   void finish();
@@ -83,6 +88,7 @@ class Session {
   /// Whether another round is due, whatever the channel does.
   [[nodiscard]] bool has_work() const;
   [[nodiscard]] Interest interest() const;
+  SleepPlan prepare_to_sleep();
 
   /// While both ends poll, half of a batch is written early, so that they work at the same time.
   void set_polling(bool polling) { polling_ = polling; }
@@ -209,6 +215,7 @@ class Session {
   std::size_t flush_below_ = 0;
 
   State state_ = State::establishing;
+  bool is_screening_ = false;
   bool scheduled_ = false;
   bool polling_ = false;
   bool holding_ = false;
@@ -227,6 +234,7 @@ class Session {
 
   Peer peer_;
   Events events_;
+  Screen screen_;
   UniqueFunction<void()> request_service_;
   UniqueFunction<void(Time)> set_alarm_;
 };

@@ -11,6 +11,19 @@ std::size_t full_reply_size(const ArgsWriter& values) {
   return FrameHeader::size + args_header_size + values.size;
 }
 
+/// XORP's callers wait for ever on a reply with no argument list, so even a failure has one.
+FrameHeader error_header(std::uint32_t seqno, ErrorCode code, std::string_view note) {
+  return {.type = FrameType::response,
+          .seqno = seqno,
+          .payload_size = args_header_size,
+          .code = code,
+          .note_size = static_cast<std::uint32_t>(note.size())};
+}
+
+void store_error(std::uint8_t* out, const FrameHeader& header, std::string_view note) {
+  store_args_header(store_bytes(header.store(out), bytes_of(note)), 0);
+}
+
 }  // namespace
 
 TargetSession::TargetSession(std::shared_ptr<SessionContext> context,
@@ -20,9 +33,11 @@ TargetSession::TargetSession(std::shared_ptr<SessionContext> context,
       dispatcher_(std::move(dispatcher)),
       port_(new ReplyPort(dispatcher_, *this, peer())) {}
 
-void TargetSession::refuse(const std::string& reason) {
-  queue_error(0, {ErrorCode::no_room, reason});
-  set_events({.established = [this] { finish(); }});
+std::string TargetSession::refusal_message(const std::string& reason) {
+  const FrameHeader header = error_header(0, ErrorCode::no_room, reason);
+  std::string frame(header.frame_size(), '\0');
+  store_error(reinterpret_cast<std::uint8_t*>(frame.data()), header, reason);
+  return frame;
 }
 
 void TargetSession::wind_down() {
@@ -274,14 +289,8 @@ void TargetSession::queue_error(std::uint32_t seqno, const Error& error) {
   const std::string_view note =
       std::string_view(error.note)
           .substr(0, would_overflow(error.note.size()) ? short_note : limits().max_frame_bytes / 2);
-  // XORP's callers wait for ever on a reply with no argument list, so even a failure has one.
-  const FrameHeader header{.type = FrameType::response,
-                           .seqno = seqno,
-                           .payload_size = args_header_size,
-                           .code = error.code,
-                           .note_size = static_cast<std::uint32_t>(note.size())};
-  store_args_header(store_bytes(header.store(queue_output(header.frame_size())), bytes_of(note)),
-                    0);
+  const FrameHeader header = error_header(seqno, error.code, note);
+  store_error(queue_output(header.frame_size()), header, note);
 }
 
 void TargetSession::refuse_large_frame(std::uint32_t seqno, std::uint64_t frame_size) {

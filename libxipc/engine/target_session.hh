@@ -28,8 +28,8 @@ class TargetSession final : public Session, private ReplySink {
                 std::string_view family, std::shared_ptr<Dispatcher> dispatcher);
   ~TargetSession() override { port_->disconnect(); }
 
-  /// Tells the caller why it is not served, and finishes. Call it before the first service().
-  void refuse(const std::string& reason);
+  /// The bytes that tell a caller why it gets no session: a failed reply to no call.
+  static std::string refusal_message(const std::string& reason);
 
   /// Refuses new calls from now on, and finishes once no reply is owed. Until then, keepalives are
   /// answered as ever.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "libxipc/transports/socket_access.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
 
@@ -15,10 +16,11 @@ constexpr Duration longest_retry_delay = std::chrono::milliseconds(500);
 
 }  // namespace
 
-FinderLink::FinderLink(SessionGroup& group, Launcher& launcher, Settings settings,
-                       std::shared_ptr<Dispatcher> handlers)
+FinderLink::FinderLink(SessionGroup& group, Launcher& launcher, Admission& admission,
+                       Settings settings, std::shared_ptr<Dispatcher> handlers)
     : group_(group),
       launcher_(launcher),
+      admission_(admission),
       settings_(std::move(settings)),
       handlers_(std::move(handlers)),
       second_link_timer_(group.loop()),
@@ -56,6 +58,7 @@ Result<std::shared_ptr<FinderSession>> FinderLink::dial() {
   auto session = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
                                                  is_tcp ? "stcp" : "unix", handlers_,
                                                  FinderSession::Role::client);
+  session->set_screen(admission_.screen_for_server());
   session->set_tracing(settings_.traces);
   return session;
 }
@@ -125,10 +128,16 @@ void FinderLink::handle_closed(const Error& reason) {
   retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
 
   const bool was_up = std::exchange(up_, false);
-  if (was_up && awaiting_first_contact_) {
+  const std::string& path = settings_.address.path;
+  const bool is_refused =
+      is_refusal(reason) || (!was_up && !path.empty() && is_access_denied(path));
+  if (is_refused && !awaiting_first_contact_) {
+    group_.context()->logger.warn("the finder", no_finder().note);
+  } else if (!is_refused && was_up && awaiting_first_contact_) {
     *last_failure_ += "; it may not admit this host, or may have too many clients";
   }
-  if (was_up || (awaiting_first_contact_ && settings_.connect_timeout == Duration::zero())) {
+  if (was_up || is_refused ||
+      (awaiting_first_contact_ && settings_.connect_timeout == Duration::zero())) {
     give_up_waiting();
   }
 }

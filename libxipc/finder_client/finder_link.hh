@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "libxipc/admission/admission.hh"
 #include "libxipc/engine/finder_session.hh"
 #include "libxipc/finder_client/finder_address.hh"
 #include "libxipc/io/session_group.hh"
@@ -31,7 +32,7 @@ class FinderLink {
   };
 
   /// `handlers` take the finder's own calls.
-  FinderLink(SessionGroup& group, Launcher& launcher, Settings settings,
+  FinderLink(SessionGroup& group, Launcher& launcher, Admission& admission, Settings settings,
              std::shared_ptr<Dispatcher> handlers);
 
   void start(Events events);
@@ -94,6 +95,7 @@ class FinderLink {
 
   SessionGroup& group_;
   Launcher& launcher_;
+  Admission& admission_;
   Settings settings_;
   std::shared_ptr<Dispatcher> handlers_;
   Events events_;

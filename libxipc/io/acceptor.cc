@@ -5,6 +5,9 @@ namespace {
 
 /// Then the open connections get a turn.
 constexpr int most_at_once = 64;
+constexpr auto longest_at_once = std::chrono::milliseconds(1);
+
+constexpr auto pause_while_full = std::chrono::milliseconds(1);
 constexpr auto pause_after_failure = std::chrono::milliseconds(50);
 
 }  // namespace
@@ -40,7 +43,12 @@ void Acceptor::stay_reachable() {
 }
 
 void Acceptor::accept_some() {
+  const auto end = std::chrono::steady_clock::now() + longest_at_once;
   for (int accepted = 0; accepted < most_at_once; ++accepted) {
+    if (may_accept_ && !may_accept_()) {
+      pause_.start(pause_while_full, weak_call(*this, &Acceptor::accept_some));
+      return;
+    }
     auto channel = listener_->accept();
     if (!channel) {
       context_->logger.warn("failures to accept", channel.error().note + "; pausing");
@@ -52,6 +60,7 @@ void Acceptor::accept_some() {
       return;
     }
     on_channel_(std::move(*channel));
+    if (std::chrono::steady_clock::now() >= end) break;
   }
   loop_.post(weak_call(*this, &Acceptor::accept_some));
 }

@@ -20,6 +20,9 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   Acceptor(EventLoop loop, std::shared_ptr<SessionContext> context,
            std::unique_ptr<Listener> listener, OnChannel on_channel);
 
+  /// While `condition` gives false, callers wait in the backlog.
+  void accept_only_if(UniqueFunction<bool()> condition) { may_accept_ = std::move(condition); }
+
   void start();
 
   /// Listens again if the address has been lost, and logs that. Call it every few seconds.
@@ -32,6 +35,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   std::shared_ptr<SessionContext> context_;
   std::unique_ptr<Listener> listener_;
   OnChannel on_channel_;
+  UniqueFunction<bool()> may_accept_;
   std::optional<DescriptorWatch> watch_;
   Timer pause_;
 };

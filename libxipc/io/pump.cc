@@ -107,7 +107,7 @@ inline Pollable::Turn Pump::plan_next_turn(std::chrono::steady_clock::time_point
 
 bool Pump::try_to_sleep() {
   constexpr Duration longest_retry_delay = std::chrono::milliseconds(32);
-  const SleepPlan plan = session_->channel().prepare_to_sleep(session_->interest());
+  const SleepPlan plan = session_->prepare_to_sleep();
   if (plan.ready) return false;
   try {
     for (const SleepPlan::Wait& wait : std::span(plan.waits).first(plan.count)) {

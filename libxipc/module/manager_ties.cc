@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "libxipc/engine/environment.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 #include "libxipc/wire/number.hh"
 
@@ -21,8 +22,6 @@ bool is_inherited_socket_on(int descriptor, std::uint16_t port) {
   return address.storage.ss_family == AF_INET && IpEndpoint::of(address).port == port;
 }
 
-}  // namespace
-
 bool close_inherited_finder_sockets(const FinderAddress& finder) {
   if (!finder.path.empty()) return false;
   std::vector<Descriptor> inherited;
@@ -32,6 +31,15 @@ bool close_inherited_finder_sockets(const FinderAddress& finder) {
     if (number && is_inherited_socket_on(*number, finder.port)) inherited.emplace_back(*number);
   }
   return !inherited.empty();
+}
+
+}  // namespace
+
+bool take_manager_marks(const FinderAddress& finder) {
+  constexpr const char* variable = "XIPC_UNDER_MANAGER";
+  const bool has_variable = environment_has(variable);
+  if (has_variable) ::unsetenv(variable);
+  return close_inherited_finder_sockets(finder) || has_variable;
 }
 
 OutputReaderWatch::OutputReaderWatch(EventLoop loop, UniqueFunction<void()> on_gone) {

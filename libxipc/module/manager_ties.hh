@@ -10,10 +10,13 @@
 
 namespace xipc {
 
-/// Closes the finder's own sockets, which the manager leaks to each module, and says whether there
-/// were any. A module that kept them would hold the port against the next manager, and would hide
-/// the finder's hang-ups from other modules.
-bool close_inherited_finder_sockets(const FinderAddress& finder);
+/// Whether the manager started this process. Its marks are taken away, so that our children are not
+/// taken for modules.
+///
+/// Under xipc_run it sets a variable. As stock, it leaks its finder's sockets to each module. One
+/// that kept those would hold the port against the next manager, and would hide the finder's
+/// hang-ups from other modules.
+bool take_manager_marks(const FinderAddress& finder);
 
 /// Tells when nobody reads standard output any more, if that is a pipe.
 ///

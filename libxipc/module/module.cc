@@ -28,7 +28,7 @@ ModuleOptions ModuleOptions::from_environment() {
 
 Module::Core::Core(EventLoop loop, std::string_view class_name, ModuleOptions options)
     : loop_(loop),
-      is_managed_(close_inherited_finder_sockets(options.router.finder)),
+      is_managed_(take_manager_marks(options.router.finder)),
       options_(settled(std::move(options), is_managed_)),
       logger_(std::string(class_name), options_.router.log_sink),
       systemd_(loop.context(), options_.systemd),

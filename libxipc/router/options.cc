@@ -18,6 +18,7 @@ RouterOptions RouterOptions::from_environment() {
   if (const auto spin = environment_number("XIPC_SPIN_US", 0, 1'000'000)) {
     options.spin_limit = std::chrono::microseconds(*spin);
   }
+  options.admit = environment_text("XIPC_ADMIT").value_or("");
   options.limits = Limits::from_environment();
   options.trace_calls = environment_has("XRLTRACE");
   options.trace_finder = environment_has("FINDERTRACE");

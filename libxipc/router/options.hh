@@ -57,6 +57,10 @@ struct RouterOptions {
 
   /// False makes the loss of the finder final, as it is for XORP's daemons.
   bool rejoin_finder = true;
+
+  /// XIPC_ADMIT: whom to trust on this host, beside root, our own user and the group xorp. It lists
+  /// users and groups by name or number, as in "prometheus,@netops".
+  std::string admit{};
 };
 
 }  // namespace xipc

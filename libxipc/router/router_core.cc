@@ -11,18 +11,20 @@ namespace xipc {
 RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOptions options)
     : options_(settled(std::move(options))),
       families_(families_of(options_)),
+      admission_(options_.admit),
       launcher_(std::make_shared<Launcher>(loop)),
       group_(std::make_shared<SessionGroup>(loop, options_.limits, std::string(class_name),
                                             options_.log_sink)),
       methods_(std::make_shared<Dispatcher>(group_->context())),
       finder_handlers_(std::make_shared<Dispatcher>(group_->context())),
-      finder_(*group_, *launcher_,
+      finder_(*group_, *launcher_, admission_,
               {options_.finder, options_.finder_connect_timeout, options_.rejoin_finder,
                options_.trace_finder},
               finder_handlers_),
-      destinations_(*group_, *launcher_, finder_, families_,
+      destinations_(*group_, *launcher_, finder_, admission_, families_,
                     {options_.spin_limit, options_.trace_calls, link_local_zone(options_)}),
-      reception_(*group_, methods_, {options_.spin_limit, options_.trace_calls}),
+      reception_(*group_, admission_, finder_, methods_,
+                 {options_.spin_limit, options_.trace_calls}),
       monitor_door_(methods_->defaults(), *group_, std::string(class_name)),
       registration_(take_identity(class_name), *methods_, finder_, *launcher_,
                     {.registered = [this] { handle_registration(); },
@@ -51,8 +53,10 @@ Registration::Identity RouterCore::take_identity(std::string_view class_name) {
                                   .endpoints = {},
                                   .singleton = options_.singleton};
   if (options_.listen) {
-    identity.endpoints = reception_.listen(
-        families_, {identity.class_name, options_.runtime_dir, options_.listen_address});
+    identity.endpoints = reception_.listen(families_, {.class_name = identity.class_name,
+                                                       .runtime_dir = options_.runtime_dir,
+                                                       .host = options_.listen_address,
+                                                       .also_admitted = admission_.more()});
   }
   return identity;
 }
@@ -92,6 +96,7 @@ bool RouterCore::is_at_rest() const {
 
 void RouterCore::handle_registration() {
   finder_.confirm();
+  reception_.note_new_finder();
   if (options_.listen) watches_.link_up();
   set_finder_state(FinderState::ready, {});
 }

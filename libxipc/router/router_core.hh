@@ -55,6 +55,7 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
 
   RouterOptions options_;
   Families families_;
+  Admission admission_;
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<SessionGroup> group_;
   std::shared_ptr<Dispatcher> methods_;

@@ -2,21 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "libxipc/engine/target_session.hh"
 #include "libxipc/operations/trace.hh"
+#include "libxipc/transports/ip_endpoint.hh"
 
 namespace xipc {
-namespace {
 
-/// Telling a caller why takes a connection for a moment. Past this many, we just hang up.
-constexpr std::size_t most_being_refused = 64;
-
-}  // namespace
-
-Reception::Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher, Settings settings)
+Reception::Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
+                     std::shared_ptr<Dispatcher> dispatcher, Settings settings)
     : group_(group),
       dispatcher_(std::move(dispatcher)),
       settings_(settings),
+      permitted_hosts_(finder),
+      entrance_(group, admission,
+                {.admits_host = std::bind_front(&PermittedHosts::admits, &permitted_hosts_),
+                 .refusal_message = &TargetSession::refusal_message,
+                 .count_connections = [this] { return connections_; },
+                 .serve = std::bind_front(&Reception::serve, this)}),
       sweep_timer_(group.loop()) {}
 
 std::vector<Endpoint> Reception::listen(const Families& families, ListenOptions where) {
@@ -37,12 +41,8 @@ std::vector<Endpoint> Reception::listen(const Families& families, ListenOptions 
       continue;
     }
     endpoints.push_back({std::string(family->name()), (*listener)->address()});
-    acceptors_.push_back(
-        std::make_shared<Acceptor>(group_.loop(), group_.context(), std::move(*listener),
-                                   [this, family](std::unique_ptr<Channel> channel) {
-                                     admit(std::move(channel), family->name());
-                                   }));
-    acceptors_.back()->start();
+    entrance_.add(std::move(*listener), family->name());
+    listens_to_other_hosts_ |= family->name() == "stcp" && !IpEndpoint{where.host}.is_loopback();
   }
   return endpoints;
 }
@@ -53,35 +53,26 @@ void Reception::keep_sweeping(SocketSweeper sweeper) {
       {}, [this, sweeper = std::move(sweeper)]() mutable { keep_sweeping(std::move(sweeper)); });
 }
 
-void Reception::stay_reachable() {
-  for (const auto& acceptor : acceptors_) acceptor->stay_reachable();
+void Reception::note_new_finder() {
+  if (listens_to_other_hosts_) permitted_hosts_.renew();
 }
 
 void Reception::stop_listening() {
   sweep_timer_.cancel();
-  acceptors_.clear();
+  entrance_.close();
 }
 
-void Reception::admit(std::unique_ptr<Channel> channel, std::string_view family) {
-  Logger& logger = group_.context()->logger;
-  const std::size_t most = group_.context()->limits.max_connections;
+void Reception::serve(std::unique_ptr<Channel> channel, std::string_view family) {
   const auto session =
       std::make_shared<TargetSession>(group_.context(), std::move(channel), family, dispatcher_);
-  if (connections_ < most) {
-    if (settings_.traces) session->set_tap(make_call_tracer(logger, session->peer()));
-    ++connections_;
-    group_.run(session, settings_.spin_limit, [this] {
-      --connections_;
-      if (on_closed_) on_closed_();
-    });
-    return;
+  if (settings_.traces) {
+    session->set_tap(make_call_tracer(group_.context()->logger, session->peer()));
   }
-  const std::string reason = fmt::format("the limit of {} connections is reached", most);
-  logger.warn("refused connections", fmt::format("refusing a caller on {}: {}", family, reason));
-  if (being_refused_ == most_being_refused) return;
-  session->refuse(reason);
-  ++being_refused_;
-  group_.run(session, {}, [this] { --being_refused_; });
+  ++connections_;
+  group_.run(session, settings_.spin_limit, [this] {
+    --connections_;
+    if (on_closed_) on_closed_();
+  });
 }
 
 void Reception::finish_connections(UniqueFunction<void()> on_closed) {

@@ -3,10 +3,11 @@
 #include <memory>
 #include <vector>
 
+#include "libxipc/admission/entrance.hh"
 #include "libxipc/engine/dispatcher.hh"
 #include "libxipc/finder_client/registration.hh"
-#include "libxipc/io/acceptor.hh"
 #include "libxipc/io/session_group.hh"
+#include "libxipc/serving/permitted_hosts.hh"
 #include "libxipc/transports/families.hh"
 #include "libxipc/transports/socket_sweeper.hh"
 
@@ -21,14 +22,18 @@ class Reception {
     bool traces;
   };
 
-  Reception(SessionGroup& group, std::shared_ptr<Dispatcher> dispatcher, Settings settings);
+  Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
+            std::shared_ptr<Dispatcher> dispatcher, Settings settings);
 
   /// Throws SetupError if one of XORP's own families cannot listen. Any other is left out with a
   /// warning, and callers fall back to those.
   std::vector<Endpoint> listen(const Families& families, ListenOptions where);
 
   /// Makes again each endpoint that has been deleted.
-  void stay_reachable();
+  void stay_reachable() { entrance_.stay_reachable(); }
+
+  /// A new finder may admit other hosts than the last.
+  void note_new_finder();
 
   /// Removes the endpoints. Connections carry on.
   void stop_listening();
@@ -40,17 +45,18 @@ class Reception {
   [[nodiscard]] bool has_connections() const { return connections_ != 0; }
 
  private:
-  void admit(std::unique_ptr<Channel> channel, std::string_view family);
+  void serve(std::unique_ptr<Channel> channel, std::string_view family);
   void keep_sweeping(SocketSweeper sweeper);
 
   SessionGroup& group_;
   std::shared_ptr<Dispatcher> dispatcher_;
   Settings settings_;
   UniqueFunction<void()> on_closed_;
-  std::vector<std::shared_ptr<Acceptor>> acceptors_;
+  PermittedHosts permitted_hosts_;
+  Entrance entrance_;
   Timer sweep_timer_;
   std::size_t connections_ = 0;
-  std::size_t being_refused_ = 0;
+  bool listens_to_other_hosts_ = false;
 };
 
 }  // namespace xipc

@@ -30,12 +30,6 @@ constexpr std::array built_ins{
     BuiltIn{"i", "inproc", make_in_process_family},
 };
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
   std::string valid;
   for (const BuiltIn& built_in : built_ins) {

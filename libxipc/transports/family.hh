@@ -3,10 +3,16 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "libxipc/engine/channel.hh"
 
 namespace xipc {
+
+struct Accounts {
+  std::vector<uid_t> users{};
+  std::vector<gid_t> groups{};
+};
 
 /// What a family may need to know in order to listen.
 struct ListenOptions {
@@ -18,6 +24,8 @@ struct ListenOptions {
   std::string host = "127.0.0.1";
   /// Whether those who serve its connections take compact frames, as a router's sessions do.
   bool takes_compact_frames = false;
+  /// Who must be able to connect, beside root, our own user and the group xorp.
+  Accounts also_admitted{};
 };
 
 /// A way to move bytes between routers. One object may serve many routers, on any threads.

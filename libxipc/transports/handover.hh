@@ -39,6 +39,7 @@ class ControlSocket {
 
   [[nodiscard]] int descriptor() const { return socket_->descriptor(); }
   [[nodiscard]] std::optional<Credentials> credentials() const { return socket_->credentials(); }
+  [[nodiscard]] Result<Origin> origin() const { return socket_->origin(); }
 
  private:
   std::unique_ptr<SocketChannel> socket_;

@@ -108,6 +108,7 @@ class SharedMemoryChannel final : public RingChannel {
   [[nodiscard]] std::optional<Credentials> credentials() const override {
     return control_.credentials();
   }
+  [[nodiscard]] Result<Origin> origin() const override { return control_.origin(); }
 
  private:
   struct Unmap {

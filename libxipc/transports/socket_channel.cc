@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "libxipc/io/standard_descriptors.hh"
+#include "libxipc/transports/user_database.hh"
 
 namespace xipc {
 
@@ -41,7 +42,11 @@ Result<bool> SocketChannel::establish() {
   backlog_full_ = error == EAGAIN;
   if (backlog_full_ || error == EINPROGRESS || error == EALREADY || error == EINTR) return false;
   if (error != 0 && error != EISCONN) {
-    return system_failure("cannot connect to " + peer_address_, error);
+    Error failure = system_failure("cannot connect to " + peer_address_, error);
+    if (error == EACCES && connecting_to_->storage.ss_family == AF_UNIX) {
+      failure.note += std::string("; ") + how_to_admit;
+    }
+    return failure;
   }
   connecting_to_.reset();
   return true;
@@ -84,6 +89,21 @@ std::optional<Credentials> SocketChannel::credentials() const {
     return std::nullopt;
   }
   return Credentials{.uid = peer.uid, .gid = peer.gid, .pid = peer.pid};
+}
+
+Result<Origin> SocketChannel::origin() const {
+  auto origin = Channel::origin();
+  // The first attempt learns the size, unless the peer has no other groups.
+  socklen_t size = 0;
+  if (::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size) == 0 ||
+      errno != ERANGE) {
+    return origin;
+  }
+  std::vector<gid_t> groups(size / sizeof(gid_t));
+  if (::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size) == 0) {
+    origin->groups.insert(origin->groups.end(), groups.begin(), groups.end());
+  }
+  return origin;
 }
 
 }  // namespace xipc

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <grp.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -10,9 +9,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <vector>
 
 #include "libxipc/transports/compact_mark.hh"
+#include "libxipc/transports/socket_access.hh"
 #include "libxipc/transports/socket_sweeper.hh"
 
 namespace xipc {
@@ -38,16 +37,6 @@ bool take_lock(const Descriptor& folder) {
   return false;
 }
 
-void give_to_xorp_group(const std::string& path) {
-  group entry{};
-  group* found = nullptr;
-  std::vector<char> buffer(std::size_t{1} << 16);
-  if (::getgrnam_r("xorp", &entry, buffer.data(), buffer.size(), &found) == 0 && found != nullptr) {
-    // A user outside the group may not do this, and then keeps the socket to its own group.
-    std::ignore = ::lchown(path.c_str(), static_cast<uid_t>(-1), entry.gr_gid);
-  }
-}
-
 /// Rises with each fork, in the parent and in the child.
 unsigned fork_count() {
   static std::atomic<unsigned> count = 0;
@@ -55,7 +44,8 @@ unsigned fork_count() {
   return count;
 }
 
-Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type) {
+Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type,
+                                              const Accounts& also_admitted) {
   const auto address = unix_address_of(path);
   if (!address) return address.error();
   auto socket = open_stream_socket(AF_UNIX, type);
@@ -66,9 +56,9 @@ Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type)
       ::bind(socket->get(), address->get(), address->size) != 0) {
     return system_failure("cannot make the socket " + path, errno);
   }
-  auto file = std::make_unique<SocketFile>(std::move(*socket), path);
-  give_to_xorp_group(path);
-  if (::chmod(path.c_str(), 0660) != 0 || ::listen(file->descriptor(), SOMAXCONN) != 0) {
+  auto file = std::make_unique<SocketFile>(std::move(*socket), path, also_admitted);
+  if (const auto granted = grant_access(path, also_admitted); !granted) return granted.error();
+  if (::listen(file->descriptor(), SOMAXCONN) != 0) {
     return system_failure("cannot listen on " + path, errno);
   }
   return file;
@@ -90,21 +80,25 @@ Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& opti
         *unfit, path));
   }
   SocketSweeper(options).step();
-  return listen_at(path, type);
+  return listen_at(path, type, options.also_admitted);
 }
 
-Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& path) {
+Result<std::unique_ptr<SocketFile>> SocketFile::create_at(const std::string& path,
+                                                          const Accounts& also_admitted) {
   // Two that start together must not both judge the old socket dead, and remove each other's.
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   const Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock) return system_failure("cannot open the folder of " + path, errno);
   if (take_lock(lock) && is_dead_socket(path)) ::unlink(path.c_str());
-  return listen_at(path, SOCK_STREAM);
+  return listen_at(path, SOCK_STREAM, also_admitted);
 }
 
-SocketFile::SocketFile(Descriptor socket, std::string path)
-    : socket_(std::move(socket)), path_(std::move(path)), forks_before_(fork_count()) {
+SocketFile::SocketFile(Descriptor socket, std::string path, Accounts also_admitted)
+    : socket_(std::move(socket)),
+      path_(std::move(path)),
+      also_admitted_(std::move(also_admitted)),
+      forks_before_(fork_count()) {
   struct stat file{};
   if (::lstat(path_.c_str(), &file) == 0) inode_ = file.st_ino;
 }
@@ -128,7 +122,7 @@ Result<void> SocketFile::make_again() {
   int type = SOCK_STREAM;
   socklen_t size = sizeof(type);
   ::getsockopt(descriptor(), SOL_SOCKET, SO_TYPE, &type, &size);
-  const auto fresh = listen_at(path_, type);
+  const auto fresh = listen_at(path_, type, also_admitted_);
   if (!fresh) return fresh.error();
   if (::dup3((*fresh)->descriptor(), descriptor(), O_CLOEXEC) < 0) {
     return system_failure("cannot listen on " + path_, errno);

@@ -1,6 +1,6 @@
 #pragma once
 
-// UNIX sockets in the file system: their names, permissions and removal.
+// UNIX sockets in the file system: their names and removal.
 
 #include <sys/types.h>
 
@@ -23,9 +23,10 @@ class SocketFile {
                                                     int type = SOCK_STREAM);
 
   /// Listens at a well-known path. It replaces a dead socket, and never a live one.
-  static Result<std::unique_ptr<SocketFile>> create_at(const std::string& path);
+  static Result<std::unique_ptr<SocketFile>> create_at(const std::string& path,
+                                                       const Accounts& also_admitted = {});
 
-  SocketFile(Descriptor socket, std::string path);
+  SocketFile(Descriptor socket, std::string path, Accounts also_admitted);
   SocketFile(const SocketFile&) = delete;
   SocketFile& operator=(const SocketFile&) = delete;
   ~SocketFile();
@@ -48,6 +49,7 @@ class SocketFile {
  private:
   Descriptor socket_;
   std::string path_;
+  Accounts also_admitted_;
   ino_t inode_ = 0;
   unsigned forks_before_;
 };

@@ -1,8 +1,9 @@
 #include "libxipc/transports/tcp.hh"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+
+#include "libxipc/transports/tcp_origin.hh"
 
 namespace xipc {
 namespace {
@@ -40,9 +41,28 @@ class TcpChannel : public SocketChannel {
   }
 };
 
+class IncomingTcpChannel final : public TcpChannel {
+ public:
+  IncomingTcpChannel(Descriptor socket, std::string peer_address,
+                     std::shared_ptr<SocketTable> table)
+      : TcpChannel(std::move(socket), std::move(peer_address)), table_(std::move(table)) {}
+
+  [[nodiscard]] Result<Origin> origin() const override {
+    return tcp_origin(*table_, descriptor(), TcpSide::accepted);
+  }
+
+ private:
+  std::shared_ptr<SocketTable> table_;
+};
+
 class OutgoingTcpChannel final : public TcpChannel {
  public:
   using TcpChannel::TcpChannel;
+
+  [[nodiscard]] Result<Origin> origin() const override {
+    SocketTable table;
+    return tcp_origin(table, descriptor(), TcpSide::dialled);
+  }
 
   /// With nobody listening on a local port, the kernel may pick that very port as the source, and
   /// the socket then connects to itself.
@@ -67,7 +87,9 @@ class OutgoingTcpChannel final : public TcpChannel {
 
 class TcpListener final : public Listener {
  public:
-  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {
+    table_->prepare(!local_endpoint(socket_.get()).is_loopback());
+  }
 
   [[nodiscard]] std::string address() const override {
     const IpEndpoint local = local_endpoint(socket_.get());
@@ -80,11 +102,13 @@ class TcpListener final : public Listener {
     auto socket = accept_socket(socket_, &peer);
     if (!socket) return socket.error();
     if (!*socket) return {nullptr};
-    return {std::make_unique<TcpChannel>(std::move(*socket), IpEndpoint::of(peer).to_string())};
+    return {std::make_unique<IncomingTcpChannel>(std::move(*socket),
+                                                 IpEndpoint::of(peer).to_string(), table_)};
   }
 
  private:
   Descriptor socket_;
+  std::shared_ptr<SocketTable> table_ = std::make_shared<SocketTable>();
 };
 
 class TcpFamily final : public Family {
@@ -119,20 +143,6 @@ Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint) {
     return system_failure("cannot listen on " + endpoint.to_string(), errno);
   }
   return {std::make_unique<TcpListener>(std::move(*socket))};
-}
-
-Result<std::unique_ptr<Channel>> adopt_tcp(Descriptor socket) {
-  SocketAddress peer;
-  if (::getpeername(socket.get(), peer.get(), &peer.size) != 0 ||
-      ::fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0 ||
-      ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC) != 0) {
-    return system_failure("cannot take the connection over", errno);
-  }
-  if (peer.storage.ss_family != AF_INET && peer.storage.ss_family != AF_INET6) {
-    return transport_failed("cannot take the connection over: it is not TCP");
-  }
-  turn_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);
-  return {std::make_unique<TcpChannel>(std::move(socket), IpEndpoint::of(peer).to_string())};
 }
 
 Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint) {

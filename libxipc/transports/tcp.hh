@@ -14,7 +14,4 @@ std::shared_ptr<const Family> make_tcp_family();
 Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint);
 Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint);
 
-/// For a connection that somebody else has accepted.
-Result<std::unique_ptr<Channel>> adopt_tcp(Descriptor socket);
-
 }  // namespace xipc

@@ -74,8 +74,9 @@ class UnixFamily final : public Family {
 
 std::shared_ptr<const Family> make_unix_family() { return std::make_shared<UnixFamily>(); }
 
-Result<std::unique_ptr<Listener>> listen_unix(const std::string& path) {
-  return as_listener(SocketFile::create_at(path));
+Result<std::unique_ptr<Listener>> listen_unix(const std::string& path,
+                                              const Accounts& also_admitted) {
+  return as_listener(SocketFile::create_at(path, also_admitted));
 }
 
 Result<std::unique_ptr<Listener>> listen_abstract(const std::string& name) {

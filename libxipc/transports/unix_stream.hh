@@ -11,7 +11,8 @@ namespace xipc {
 std::shared_ptr<const Family> make_unix_family();
 
 /// For a finder, whose path is well known.
-Result<std::unique_ptr<Listener>> listen_unix(const std::string& path);
+Result<std::unique_ptr<Listener>> listen_unix(const std::string& path,
+                                              const Accounts& also_admitted = {});
 Result<std::unique_ptr<Channel>> dial_unix(const std::string& path);
 
 /// Listens in the abstract namespace. Any local user can connect, so check the credentials.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "libxipc/wire/split.hh"
 #include "libxipc/wire/text.hh"
@@ -13,9 +14,11 @@ namespace {
 constexpr std::size_t longest_name = 255;
 constexpr std::size_t room_for_key = 65;
 
+bool is_visible(char c) { return c > ' ' && c <= '~'; }
+
 bool is_name(std::string_view name, std::size_t longest) {
   return !name.empty() && name.size() <= longest &&
-         std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~' && c != '?'; });
+         std::ranges::all_of(name, [](char c) { return is_visible(c) && c != '?'; });
 }
 
 }  // namespace
@@ -50,6 +53,12 @@ std::string Xrl::to_string() const {
 
 bool is_xrl_word(std::string_view word) {
   return is_method_name(word) && word.find('/') == std::string_view::npos;
+}
+
+std::string tidy_name(std::string_view name) {
+  std::string tidy(name);
+  std::ranges::replace_if(tidy, std::not_fn(is_visible), '_');
+  return tidy;
 }
 
 bool is_method_name(std::string_view name) { return is_name(name, longest_name); }

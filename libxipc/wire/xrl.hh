@@ -30,6 +30,10 @@ struct Xrl {
 /// printable ASCII characters, without blanks, `/` or `?`.
 bool is_xrl_word(std::string_view word);
 
+/// `name` with `_` for each blank and each byte that is not printable. XORP takes any name, and the
+/// programs behind its `show rip` end theirs with a line feed.
+std::string tidy_name(std::string_view name);
+
 /// Whether this can name a method: as is_xrl_word(), with `/` allowed.
 bool is_method_name(std::string_view name);
 

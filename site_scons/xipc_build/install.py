@@ -59,6 +59,10 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
     nodes = [env.Install(root.Dir(folder), files) for folder, files in contents.items()]
     for module in modules:
         nodes += env.InstallAs(root.File(module.get_path(env["BUILD"])), module)
+    for kind in ("sysusers", "tmpfiles"):
+        nodes += env.InstallAs(
+            root.File(f"lib/{kind}.d/xipc.conf"), f"#packaging/systemd/{kind}.conf"
+        )
     nodes += _shared_library(env, root.Dir("lib"))
     nodes += benchmark.install(env, root)
     for completion in find(env, "tools/xrl/xrl.bash"):

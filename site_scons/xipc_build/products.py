@@ -18,6 +18,7 @@ LAYERS = (
     "engine",
     "io",
     "transports",
+    "admission",
     "operations",
     "finder_client",
     "calling",

@@ -91,7 +91,8 @@ def _exported(library: Path) -> set[str]:
 
 def check_replaceable(xorp: Xorp, adapter: Path) -> None:
     """XORP must define all that the adapter does, and must let a preloaded library replace it."""
-    missing = _exported(adapter).difference(*map(_exported, xorp.libraries))
+    finder_libraries = xorp.ipc_library.parent.glob("lib*finder.so")
+    missing = _exported(adapter).difference(*map(_exported, [*xorp.libraries, *finder_libraries]))
     if missing:
         raise UserError(f"this XORP is not one that the adapter knows: it lacks {min(missing)}")
     bound = {

@@ -80,14 +80,15 @@ def test_an_installed_xorp_is_adapted_without_its_build_folder(rig, stock, tmp_p
 
 def test_the_units_command_starts_an_adapted_router(rig, stock, xorp_root):
     unit = (SOURCE_DIR / "packaging/systemd/xipc-router.service").read_text()
-    settings = dict(re.findall(r"^(\w+)=(.*)", unit, re.MULTILINE))
+    command = re.search(r"^ExecStart=(.*)", unit, re.MULTILINE)[1]
+    environment = " ".join(re.findall(r"^Environment=(.*)", unit, re.MULTILINE))
     router = new_router(rig, stock, xorp_root)
     file = router.dir / "config.boot"
     file.write_text(configuration(1, ["bgp"]))
-    defaults = settings["Environment"].replace("/etc/xorp", str(router.dir))
+    defaults = re.sub("/(etc|run)/xorp", str(router.dir), environment)
     router.env |= dict(word.split("=") for word in shlex.split(defaults))
     router.env["PATH"] = f"{BUILD_DIR / 'bin'}:{stock('xorp_rtrmgr').parent}:{os.environ['PATH']}"
-    router.manager = router.start("/bin/sh", "-c", f"exec {settings['ExecStart']}")
+    router.manager = router.start("/bin/sh", "-c", f"exec {command}")
     wait_for_static_routes(router)
     assert has_adapter(router.daemons()["xorp_rtrmgr"])
 

@@ -56,7 +56,7 @@ def test_the_finder_turns_away_a_host_that_it_was_not_told_to_admit(rig, network
     ending = outsider.echo(target)
     assert ending.code == 200
     assert "ready" not in outsider.events("finder")
-    assert finder.errors().count(f"turning away {stranger.address},") == 1
+    assert finder.errors().count(f"{stranger.address} is not a permitted host") == 1
     assert "outsider" not in target.call("finder/finder/0.2/get_xrl_targets").text
 
 

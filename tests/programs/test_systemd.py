@@ -1,13 +1,18 @@
 """What the finder and a module tell systemd, which a datagram socket stands in for."""
 
 import contextlib
+import re
 import shutil
 import socket
 import subprocess
 
 import pytest
 
+from tests.support.hosts import Network
 from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
+from tests.support.users import Users
+
+UNITS = SOURCE_DIR / "packaging/systemd"
 
 
 class Systemd(socket.socket):
@@ -91,7 +96,7 @@ def test_a_bad_variable_is_named(rig, systemd, name, value):
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_finds_no_fault_in_the_units(tmp_path):
-    for unit in (SOURCE_DIR / "packaging/systemd").iterdir():
+    for unit in UNITS.glob("*.service"):
         program = "launcher/bin/xipc_run" if "router" in unit.name else "../bin/xorp_finder"
         folder = (BUILD_DIR / "tests" / program).resolve().parent
         text = unit.read_text().replace("ExecStart=", f"ExecStart={folder}/")
@@ -101,3 +106,39 @@ def test_systemd_finds_no_fault_in_the_units(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "xipc-" not in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("systemd-sysusers"), reason="systemd is not installed")
+@pytest.mark.parametrize("address", ["127.0.0.1", "unix:/run/xorp/finder"])
+def test_the_units_commands_work_as_the_user_and_in_the_folder_that_are_made_for_them(rig, address):
+    host = Network(rig, 4).hub
+    users = Users(rig, host)
+    made = users.dir / "root/etc"
+    made.mkdir(parents=True)
+    shutil.copy(users.dir / "passwd", made)
+    subprocess.run(
+        ["systemd-sysusers", f"--root={made.parent}", UNITS / "sysusers.conf"], check=True
+    )
+    for name in ("passwd", "group"):
+        text = (made / name).read_text()
+        (users.dir / name).write_text(re.sub(r"(?m)^(xorp:x:\d+:)$", r"\1member", text))
+    host.set_up("mount", "-t", "tmpfs", "-o", "mode=755", "run", "/run")
+    host.set_up("systemd-tmpfiles", "--create", UNITS / "tmpfiles.conf")
+    rig.env["XORP_FINDER_SERVER_ADDRESS"] = address
+
+    for name in ("xipc-finder", "xipc-module@"):
+        unit = dict(re.findall(r"(?m)^(\w+)=(.*)", (UNITS / f"{name}.service").read_text()))
+        becoming = ["setpriv", f"--reuid={unit['User']}", f"--regid={unit['Group']}"]
+        rig.start(
+            users.build / "bin" / unit["ExecStart"].replace("%i", "beacon"),
+            prefix=[*host.prefix, *becoming, "--init-groups"],
+            env=dict(word.split("=") for word in unit.get("Environment", "").split()),
+        )
+
+    def ask(user):
+        return users.login(user).run("call_xrl", "beacon/common/0.1/get_target_name")
+
+    eventually(lambda: ask("root").returncode == 0, "the module to answer")
+    eventually(lambda: ask("member").returncode == 0, "the module to answer a member")
+    assert "add it to the group xorp" in ask("stranger").stderr
+    assert "xrl.beacon." in users.login("root").run("/bin/ls", "/run/xorp").stdout

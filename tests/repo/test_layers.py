@@ -12,6 +12,7 @@ LAYERS = [
     "engine",
     "io",
     "transports",
+    "admission",
     "operations",
     "finder_client",
     "calling",

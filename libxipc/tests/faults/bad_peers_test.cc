@@ -133,6 +133,8 @@ TEST_P(BadPeers, CallsWrittenJustBeforeAHangUpAreRun) {
   Scene scene(GetParam());
   const Xrl record = scene.resolve("record");
   RawPeer caller(scene.world, record);
+  // TCP tells whose a connection is only while it is open, so it must have been accepted by then.
+  if (GetParam() == "stcp") caller.exchange(request(9, scene.resolve("ping").to_string()));
   caller.send(request(1, record.to_string(), record_args(1)) +
               request(2, record.to_string(), record_args(2)));
   caller.close();

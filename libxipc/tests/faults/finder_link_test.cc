@@ -226,6 +226,23 @@ TEST(ABadFinder, ThatResolvesToNonsenseFailsOnlyThatCall) {
   EXPECT_EQ(finder.router.finder_state(), FinderState::ready);
 }
 
+TEST(XorpsShowPrograms, MayEndTheirNameWithALineFeedAndRegisterAMethodTwice) {
+  World world;
+  RawPeer program(world);
+  const char* const add_method =
+      "finder/0.2/add_xrl?xrl:txt=finder://show%0A-1/a/0.1/b&protocol_name:txt=unix&"
+      "protocol_args:txt=:none";
+  for (const char* call :
+       {"finder/0.2/register_finder_client?instance_name:txt=show%0A-1&class_name:txt=show%0A&"
+        "singleton:bool=false&in_cookie:txt=",
+        add_method, add_method,
+        "finder/0.2/set_finder_client_enabled?instance_name:txt=show%0A-1&enabled:bool=true",
+        "finder/0.2/resolve_xrl?xrl:txt=finder://show_/a/0.1/b",
+        "finder/0.2/unregister_finder_client?instance_name:txt=show%0A-1"}) {
+    EXPECT_EQ(program.ask_finder(call).code, ErrorCode::okay) << call;
+  }
+}
+
 /// Registers a client that watches the class "sample", and from then on neither reads nor answers.
 RawPeer make_deaf_watcher(World& world) {
   RawPeer deaf(world);

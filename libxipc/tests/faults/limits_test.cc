@@ -69,7 +69,7 @@ TEST_P(PastALimit, OfConnectionsNewCallersAreToldWhyUntilOneLeaves) {
     EXPECT_EQ(refused.error().code, ErrorCode::transport_failed);
     EXPECT_THAT(refused.error().note, HasSubstr("the limit of 1 connections"));
   }
-  EXPECT_EQ(scene.world.logged("refusing a caller"), 1);
+  EXPECT_EQ(scene.world.logged("the limit of 1 connections"), 1);
   EXPECT_EQ(first.exchange(request(2, ping.to_string())).code, ErrorCode::okay);
   first.close();
   scene.run_until([&] { return scene.ping().ok(); });
@@ -107,10 +107,10 @@ TEST(PastAFinderLimit, OfConnectionsAClientIsTurnedAwayUntilOneLeaves) {
   Router router(world.io(), "late", world.options());
   const auto refused = world.await([&](auto done) { router.wait_until_ready(done); });
   EXPECT_EQ(refused.error().code, ErrorCode::no_finder);
-  EXPECT_THAT(refused.error().note, HasSubstr("too many clients"));
+  EXPECT_THAT(refused.error().note, HasSubstr("the limit of 1 connections"));
   first.close();
   run_until(world, [&] { return router.finder_state() == FinderState::ready; });
-  EXPECT_EQ(world.logged("the limit of 1 connections"), 1);
+  EXPECT_EQ(world.logged("on stcp: the limit of 1 connections"), 1);
 }
 
 TEST(PastAFinderLimit, OfRegistrationsOnlyThatClientIsRefused) {

@@ -167,6 +167,12 @@ TEST_F(ModuleTest, LetsGoOfTheManagersPortAndLeavesIfItsFinderStaysAway) {
   EXPECT_EQ(bed.logged("has not come back"), 1U);
 }
 
+TEST_F(ModuleTest, KnowsAnAdaptedManagerByAVariableThatItsChildrenDoNotInherit) {
+  ::setenv("XIPC_UNDER_MANAGER", "1", 1);
+  EXPECT_TRUE(start().is_managed());
+  EXPECT_EQ(::getenv("XIPC_UNDER_MANAGER"), nullptr);
+}
+
 TEST_F(ModuleTest, AnswersShutdownAndThenStops) {
   start();
   ASSERT_TRUE(bed.await([this](auto done) { client.shutdown(done); }));
