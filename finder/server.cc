@@ -61,7 +61,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
  public:
   Core(EventLoop loop, ServerOptions options)
       : options_(std::move(options)),
-        admission_(options_.admit),
+        admission_(loop, options_.admit),
         group_(std::make_shared<SessionGroup>(loop, options_.limits, "finder", options_.log_sink)),
         dispatcher_(std::make_shared<Dispatcher>(group_->context())),
         directory_(options_.limits, logger()),

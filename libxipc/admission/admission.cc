@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "libxipc/admission/accounts.hh"
+#include "libxipc/admission/loop_socket_table.hh"
 #include "libxipc/transports/user_database.hh"
 
 namespace xipc {
@@ -41,8 +42,10 @@ bool may_stand_for_others(uid_t user) {
 
 }  // namespace
 
-Admission::Admission(std::string_view more)
-    : more_(accounts_or_setup_error(more)), roster_(more_.groups) {}
+Admission::Admission(EventLoop loop, std::string_view more)
+    : socket_table_(socket_table_of(loop)),
+      more_(accounts_or_setup_error(more)),
+      roster_(more_.groups) {}
 
 Result<bool> Admission::judge(const Origin& origin, Freshness::Time arrival) {
   const uid_t user = origin.user.value();
@@ -70,7 +73,7 @@ Session::Screen Admission::screen_for_server() {
   return [this, origin = std::optional<Origin>(),
           arrival = Freshness::Time()](const Channel& channel) mutable -> Result<bool> {
     if (!origin) {
-      auto found = channel.origin();
+      auto found = channel.origin(socket_table_);
       if (!found) return found.error();
       origin = std::move(*found);
       arrival = std::chrono::steady_clock::now();

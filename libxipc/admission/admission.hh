@@ -7,15 +7,17 @@
 
 #include "libxipc/admission/roster.hh"
 #include "libxipc/engine/session.hh"
+#include "libxipc/io/event_loop.hh"
 
 namespace xipc {
 
 class Admission {
  public:
   /// `more` is as RouterOptions::admit. Throws SetupError.
-  explicit Admission(std::string_view more);
+  Admission(EventLoop loop, std::string_view more);
 
   [[nodiscard]] const Accounts& more() const { return more_; }
+  [[nodiscard]] SocketTable& socket_table() const { return socket_table_; }
 
   /// For a peer that came at `arrival`. False means "ask again in a moment", and a failure is a
   /// refusal. Requires `origin.user`.
@@ -29,6 +31,7 @@ class Admission {
   /// A failure that is no refusal may pass, and so whoever dials may try again.
   Result<bool> judge(const Origin& origin, Freshness::Time arrival);
 
+  SocketTable& socket_table_;
   Accounts more_;
   Roster roster_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "libxipc/engine/peer.hh"
+#include "libxipc/transports/socket_table.hh"
 
 namespace xipc {
 namespace {
@@ -25,10 +26,12 @@ Entrance::Entrance(SessionGroup& group, Admission& admission, Owner owner)
       hang_up_timer_(group.loop()) {}
 
 void Entrance::add(std::unique_ptr<Listener> listener, std::string_view family) {
+  // The caller that takes our last descriptor must still be told apart.
+  if (family == "stcp") admission_.socket_table().prepare();
   acceptors_.push_back(std::make_shared<Acceptor>(
       group_.loop(), group_.context(), std::move(listener),
       [this, family](std::unique_ptr<Channel> channel) {
-        auto origin = channel->origin();
+        auto origin = channel->origin(admission_.socket_table());
         decide({std::move(channel), family, std::move(origin), std::chrono::steady_clock::now()});
       }));
   acceptors_.back()->accept_only_if([this] { return undecided_.size() < most_undecided; });

@@ -19,6 +19,8 @@
 
 namespace xipc {
 
+class SocketTable;
+
 /// The outcome of a read or a write. No bytes and no end means "not now".
 struct Transfer {
   std::size_t bytes = 0;
@@ -118,7 +120,7 @@ class Channel {
   [[nodiscard]] virtual std::optional<Credentials> credentials() const { return std::nullopt; }
 
   /// Asked once: as soon as the channel is accepted, or when a dialled one is established.
-  [[nodiscard]] virtual Result<Origin> origin() const {
+  [[nodiscard]] virtual Result<Origin> origin(SocketTable& /*table*/) const {
     const auto peer = credentials();
     return peer ? Origin{.user = peer->uid, .groups = {peer->gid}} : Origin{};
   }

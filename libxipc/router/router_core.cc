@@ -11,7 +11,7 @@ namespace xipc {
 RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOptions options)
     : options_(settled(std::move(options))),
       families_(families_of(options_)),
-      admission_(options_.admit),
+      admission_(loop, options_.admit),
       launcher_(std::make_shared<Launcher>(loop)),
       group_(std::make_shared<SessionGroup>(loop, options_.limits, std::string(class_name),
                                             options_.log_sink)),

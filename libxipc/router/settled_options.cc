@@ -22,7 +22,8 @@ T or_setup_error(Result<T> result, std::string_view context = {}) {
 
 RouterOptions settled(RouterOptions options) {
   // With one CPU the peer cannot run while we poll. Affinity does not tell: its CPU may differ.
-  if (::sysconf(_SC_NPROCESSORS_ONLN) == 1) options.spin_limit = {};
+  static const bool has_one_cpu = ::sysconf(_SC_NPROCESSORS_ONLN) == 1;
+  if (has_one_cpu) options.spin_limit = {};
 
   FinderAddress& finder = options.finder;
   if (finder.path.empty()) {

@@ -39,7 +39,7 @@ class ControlSocket {
 
   [[nodiscard]] int descriptor() const { return socket_->descriptor(); }
   [[nodiscard]] std::optional<Credentials> credentials() const { return socket_->credentials(); }
-  [[nodiscard]] Result<Origin> origin() const { return socket_->origin(); }
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const { return socket_->origin(table); }
 
  private:
   std::unique_ptr<SocketChannel> socket_;

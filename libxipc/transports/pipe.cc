@@ -116,7 +116,9 @@ class PipeChannel final : public Channel {
   [[nodiscard]] std::optional<Credentials> credentials() const override {
     return control_.credentials();
   }
-  [[nodiscard]] Result<Origin> origin() const override { return control_.origin(); }
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const override {
+    return control_.origin(table);
+  }
 
  private:
   Result<void> open_ends(const Descriptor& read_end, const Descriptor& write_end) {

@@ -108,7 +108,9 @@ class SharedMemoryChannel final : public RingChannel {
   [[nodiscard]] std::optional<Credentials> credentials() const override {
     return control_.credentials();
   }
-  [[nodiscard]] Result<Origin> origin() const override { return control_.origin(); }
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const override {
+    return control_.origin(table);
+  }
 
  private:
   struct Unmap {

@@ -35,12 +35,15 @@ SocketChannel::SocketChannel(Descriptor socket, const SocketAddress& peer, std::
 
 Result<bool> SocketChannel::establish() {
   if (!connecting_to_) return true;
-  // Asking again is how a connect in progress reports its outcome.
-  const int error =
-      ::connect(socket_.get(), connecting_to_->get(), connecting_to_->size) == 0 ? 0 : errno;
+  const auto connect = [this] {
+    return ::connect(socket_.get(), connecting_to_->get(), connecting_to_->size) == 0 ? 0 : errno;
+  };
+  // Asking again is how a connect in progress reports its outcome. On this host it has one at once.
+  int error = connect();
+  if (error == EINPROGRESS) error = connect();
   // A UNIX socket's EAGAIN is a full backlog. Nothing is in progress, though it polls as writable.
   backlog_full_ = error == EAGAIN;
-  if (backlog_full_ || error == EINPROGRESS || error == EALREADY || error == EINTR) return false;
+  if (backlog_full_ || error == EALREADY || error == EINTR) return false;
   if (error != 0 && error != EISCONN) {
     Error failure = system_failure("cannot connect to " + peer_address_, error);
     if (error == EACCES && connecting_to_->storage.ss_family == AF_UNIX) {
@@ -91,8 +94,9 @@ std::optional<Credentials> SocketChannel::credentials() const {
   return Credentials{.uid = peer.uid, .gid = peer.gid, .pid = peer.pid};
 }
 
-Result<Origin> SocketChannel::origin() const {
-  auto origin = Channel::origin();
+Result<Origin> SocketChannel::origin(SocketTable& table) const {
+  auto origin = Channel::origin(table);
+  if (origin->user == 0U) return origin;
   // The first attempt learns the size, unless the peer has no other groups.
   socklen_t size = 0;
   if (::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size) == 0 ||

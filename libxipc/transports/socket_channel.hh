@@ -41,7 +41,7 @@ class SocketChannel : public Channel {
   SleepPlan prepare_to_sleep(Interest interest) override;
   bool peer_gone() override;
   [[nodiscard]] std::optional<Credentials> credentials() const override;
-  [[nodiscard]] Result<Origin> origin() const override;
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const override;
   [[nodiscard]] bool is_local() const override;
   [[nodiscard]] std::string peer_address() const override { return peer_address_; }
 

@@ -93,9 +93,9 @@ bool TcpEnd::is_loopback() const {
 
 SocketTable::SocketTable() : sockets_(NETLINK_SOCK_DIAG), routes_(NETLINK_ROUTE) {}
 
-void SocketTable::prepare(bool for_other_hosts) {
+void SocketTable::prepare() {
   std::ignore = sockets_.open();
-  if (for_other_hosts) std::ignore = routes_.open();
+  std::ignore = routes_.open();
 }
 
 SocketTable::Found SocketTable::find(const TcpEnd& local, const TcpEnd& remote, unsigned device) {

@@ -50,7 +50,7 @@ class SocketTable {
   SocketTable();
 
   /// Takes now the descriptors that looking needs, if it can.
-  void prepare(bool for_other_hosts);
+  void prepare();
 
   /// Takes a few microseconds. It misses a socket that is bound to a device other than `device`,
   /// and every socket if the kernel lacks the module tcp_diag.

@@ -35,6 +35,8 @@ class TcpChannel : public SocketChannel {
  public:
   using SocketChannel::SocketChannel;
 
+  [[nodiscard]] std::optional<Credentials> credentials() const override { return std::nullopt; }
+
   [[nodiscard]] bool is_local() const override {
     const auto peer = IpEndpoint::split(peer_address(), {});
     return peer && peer->is_own();
@@ -43,24 +45,18 @@ class TcpChannel : public SocketChannel {
 
 class IncomingTcpChannel final : public TcpChannel {
  public:
-  IncomingTcpChannel(Descriptor socket, std::string peer_address,
-                     std::shared_ptr<SocketTable> table)
-      : TcpChannel(std::move(socket), std::move(peer_address)), table_(std::move(table)) {}
+  using TcpChannel::TcpChannel;
 
-  [[nodiscard]] Result<Origin> origin() const override {
-    return tcp_origin(*table_, descriptor(), TcpSide::accepted);
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const override {
+    return tcp_origin(table, descriptor(), TcpSide::accepted);
   }
-
- private:
-  std::shared_ptr<SocketTable> table_;
 };
 
 class OutgoingTcpChannel final : public TcpChannel {
  public:
   using TcpChannel::TcpChannel;
 
-  [[nodiscard]] Result<Origin> origin() const override {
-    SocketTable table;
+  [[nodiscard]] Result<Origin> origin(SocketTable& table) const override {
     return tcp_origin(table, descriptor(), TcpSide::dialled);
   }
 
@@ -87,9 +83,7 @@ class OutgoingTcpChannel final : public TcpChannel {
 
 class TcpListener final : public Listener {
  public:
-  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {
-    table_->prepare(!local_endpoint(socket_.get()).is_loopback());
-  }
+  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] std::string address() const override {
     const IpEndpoint local = local_endpoint(socket_.get());
@@ -102,13 +96,12 @@ class TcpListener final : public Listener {
     auto socket = accept_socket(socket_, &peer);
     if (!socket) return socket.error();
     if (!*socket) return {nullptr};
-    return {std::make_unique<IncomingTcpChannel>(std::move(*socket),
-                                                 IpEndpoint::of(peer).to_string(), table_)};
+    return {
+        std::make_unique<IncomingTcpChannel>(std::move(*socket), IpEndpoint::of(peer).to_string())};
   }
 
  private:
   Descriptor socket_;
-  std::shared_ptr<SocketTable> table_ = std::make_shared<SocketTable>();
 };
 
 class TcpFamily final : public Family {

@@ -4,10 +4,9 @@
 // - A socket that was closed or reset has no owner, and yet what it sent can still be read.
 // - After a reset, somebody else's new connection can have the same ends. So ours must still stand
 //   once the table has been read.
-// - A connection that waits to be accepted has no owner yet. It belongs to the listener, if that
-// was
-//   seen first: a listener that closes resets all that wait for it, so it cannot have been another.
-//   Thus a caller knows its peer before it sends a byte.
+// - A connection that waits to be accepted has no owner yet. It belongs to the listener, if it
+//   still waits after that was seen: a listener that closes resets all that wait for it, so it
+//   cannot have been another. Thus a caller knows its peer before it sends a byte.
 
 #include "libxipc/transports/tcp_origin.hh"
 
@@ -92,7 +91,7 @@ Result<Origin> tcp_origin(SocketTable& table, int socket, TcpSide side) {
   ::getsockname(socket, own.get(), &own.size);
   if (!is_connected(socket, peer)) return ownerless(socket);
   const Connection connection{TcpEnd::of(own), TcpEnd::of(peer), side};
-  const unsigned device = device_of(socket);
+  unsigned device = 0;
 
   const auto find = [&](const TcpEnd& local, const TcpEnd& remote) {
     return table.find(local, remote, device);
@@ -103,7 +102,10 @@ Result<Origin> tcp_origin(SocketTable& table, int socket, TcpSide side) {
     return !ours || !*ours;
   };
   auto far = look_for_far_end(connection, find);
-  if ((!far || !far->exists) && is_blind() && is_connected(socket, peer)) {
+  const auto is_missed = [&far] { return !far || !far->exists; };
+  if (is_missed()) device = device_of(socket);
+  if (device != 0) far = look_for_far_end(connection, find);
+  if (is_missed() && is_blind() && is_connected(socket, peer)) {
     far = look_for_far_end(connection, SocketTable::find_in_proc);
   }
   if (!far) return failure_to_look(far.error(), side);
