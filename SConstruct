@@ -2,8 +2,15 @@
 
 import os
 
-from SCons.Script import Default, EnsurePythonVersion, EnsureSConsVersion, SConscript, SetOption
-from xipc_build import adapter, dist, generated, install, products, testing
+from SCons.Script import (
+    Default,
+    EnsurePythonVersion,
+    EnsureSConsVersion,
+    GetOption,
+    SConscript,
+    SetOption,
+)
+from xipc_build import adapter, dist, generated, install, options, products, testing
 from xipc_build.environment import make_environment
 
 EnsurePythonVersion(3, 10)
@@ -31,5 +38,9 @@ dist.declare(env)
 
 if os.path.exists("bench/SConscript"):
     SConscript("bench/SConscript", exports={"env": env, "xipc_program": products.xipc_program})
+
+# Only now, so that an option which was refused is not remembered.
+if not GetOption("help") and not GetOption("no_exec"):
+    options.remember()
 
 Default(env.Alias("all", testing.fuzzers(env) if env["variant"] == "fuzz" else everything))

@@ -7,7 +7,7 @@
 
 #include "finder/main_heap.hh"
 #include "finder/main_options.hh"
-#include "libxipc/engine/standard_error.hh"
+#include "libxipc/base/standard_error.hh"
 #include "libxipc/io/descriptor_limit.hh"
 #include "libxipc/module/systemd.hh"
 

@@ -5,9 +5,9 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "libxipc/base/number.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 #include "libxipc/version.hh"
-#include "libxipc/wire/number.hh"
 
 namespace xipc::finder {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "finder/server.hh"
+#include "libxipc/finder/server.hh"
 
 namespace xipc::finder {
 

@@ -28,19 +28,16 @@ find_package(fmt CONFIG REQUIRED)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
-# Signatures are read by the code of `xrl call`. The link shows the compiler that code, and not the
-# checkout's library headers, which need not match the installed library.
-set(borrowed "${CMAKE_CURRENT_BINARY_DIR}/borrowed")
-file(MAKE_DIRECTORY "${borrowed}")
-file(CREATE_LINK "${checkout}/tools" "${borrowed}/tools" SYMBOLIC)
-set(common_header "${borrowed}/xrl/messages/common_xif.hh")
+# Signatures are read by the code that `xrl call` uses.
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set(common_header "${generated}/interfaces/messages/common_xif.hh")
 add_custom_command(OUTPUT "${common_header}"
-  COMMAND xipc::xrlgen --namespace xipc::xif --messages-only -o "${borrowed}/xrl/messages"
-          "${checkout}/xrl/common.xif"
-  DEPENDS "${checkout}/xrl/common.xif" VERBATIM)
+  COMMAND xipc::xrlgen --namespace xipc::xif --messages-only -o "${generated}/interfaces/messages"
+          "${checkout}/interfaces/common.xif"
+  DEPENDS "${checkout}/interfaces/common.xif" VERBATIM)
 set(tool_sources
-  common/line_reader.cc common/statements.cc
-  xrl/description.cc xrl/signature.cc xrl/suggestion.cc xrl/xrls_files.cc)
+  common/line_reader.cc common/statements.cc signatures/description.cc signatures/signature.cc
+  signatures/suggestion.cc signatures/xrls_files.cc)
 list(TRANSFORM tool_sources PREPEND "${checkout}/tools/")
 
 # Ours are compiled as one, since pybind11's headers take most of the time.
@@ -49,7 +46,9 @@ set_source_files_properties(${own_sources} PROPERTIES UNITY_GROUP binding)
 pybind11_add_module(_core MODULE NO_EXTRAS ${own_sources} ${tool_sources} "${common_header}")
 set_target_properties(_core PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_MODE GROUP INSTALL_RPATH_USE_LINK_PATH ON)
-target_include_directories(_core PRIVATE "${borrowed}")
+target_include_directories(_core PRIVATE "${generated}")
+# The checkout comes last, so that the library's headers are those of the installed library.
+target_compile_options(_core PRIVATE "SHELL:-idirafter \"${checkout}\"")
 target_link_libraries(_core PRIVATE xipc::xipc fmt::fmt)
 
 install(TARGETS _core LIBRARY DESTINATION xipc)

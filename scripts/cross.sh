@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 top=$PWD/build/cross
 all_platforms=(mips armhf aarch64 musl fmt12)
-suites=(wire engine io transports calling finder_client router faults load finder)
+suites=(base wire observe engine io transports calling finder_client router faults load finder)
 
 # shellcheck source=scripts/cross/toolchains.sh
 source scripts/cross/toolchains.sh

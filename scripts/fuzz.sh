@@ -7,8 +7,8 @@ usage() {
   cat <<EOF
 Usage: scripts/fuzz.sh SECONDS [NAME...]
 
-Runs each fuzz/NAME_fuzzer.cc, or those named, for SECONDS. A fuzzer starts from
-fuzz/seeds/NAME and from what earlier runs kept in build/fuzz/corpus/NAME.
+Runs each tests/fuzz/NAME_fuzzer.cc, or those named, for SECONDS. A fuzzer starts from
+tests/fuzz/seeds/NAME and from what earlier runs kept in build/fuzz/corpus/NAME.
 EOF
 }
 
@@ -19,32 +19,31 @@ shift
 
 names=("$@")
 if ((!$#)); then
-  for source in fuzz/*_fuzzer.cc; do names+=("$(basename "$source" _fuzzer.cc)"); done
+  for source in tests/fuzz/*_fuzzer.cc; do names+=("$(basename "$source" _fuzzer.cc)"); done
 fi
 for name in "${names[@]}"; do
-  [[ -f fuzz/${name}_fuzzer.cc ]] || { echo "fuzz: there is no fuzz/${name}_fuzzer.cc" >&2; exit 2; }
-  [[ -d fuzz/seeds/$name ]] || { echo "fuzz: $name has no seeds in fuzz/seeds/$name" >&2; exit 2; }
+  [[ -f tests/fuzz/${name}_fuzzer.cc ]] || { echo "fuzz: there is no tests/fuzz/${name}_fuzzer.cc" >&2; exit 2; }
+  [[ -d tests/fuzz/seeds/$name ]] || { echo "fuzz: $name has no seeds in tests/fuzz/seeds/$name" >&2; exit 2; }
 done
 
 scripts/install_deps.sh build sanitize
 scons -s variant=fuzz "${names[@]/%/_fuzzer}"
 
-failed=()
-for name in "${names[@]}"; do
-  corpus=build/fuzz/corpus/$name
-  log=build/fuzz/$name.log
+fuzz() {
+  local name=$1 corpus=build/fuzz/corpus/$1 log=build/fuzz/$1.log
   mkdir -p "$corpus" build/fuzz/findings
   # New inputs go to the first folder, so the seeds stay as they are.
   if UBSAN_OPTIONS=print_stacktrace=1 "build/fuzz/bin/${name}_fuzzer" -max_total_time="$seconds" \
-    -timeout=20 -artifact_prefix="build/fuzz/findings/$name-" "$corpus" "fuzz/seeds/$name" &>"$log"; then
+    -timeout=20 -artifact_prefix="build/fuzz/findings/$name-" "$corpus" "tests/fuzz/seeds/$name" &>"$log"; then
     echo "$name: clean; $(awk '$2 == "DONE" { print substr($1, 2) " inputs, " $4 " edges" }' "$log")"
   else
     grep -v '^#[0-9]' "$log" | tail -n 80
-    failed+=("$name")
+    echo "FAILED: $name. To see it again: build/fuzz/bin/${name}_fuzzer build/fuzz/findings/FILE"
+    return 1
   fi
-done
+}
 
-if ((${#failed[@]})); then
-  echo "FAILED: ${failed[*]}. To see one again: build/fuzz/bin/NAME_fuzzer build/fuzz/findings/FILE"
-  exit 1
-fi
+export -f fuzz
+export seconds
+# shellcheck disable=SC2016
+printf '%s\n' "${names[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0"' || exit 1

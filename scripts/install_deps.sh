@@ -10,7 +10,8 @@ aeron_version=1.47.4 # As in bench/SConscript.
 
 declare -A packages=(
   [build]="g++ cpp scons python3 libfmt-dev libcli11-dev"
-  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest cmake make pkg-config git
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist
+    cmake make pkg-config git
     iproute2 util-linux procps strace ministat tshark pybind11-dev python3-dev python3-venv"
   # What BIRD links.
   [interop]="libssh-gcrypt-4 libreadline8"
@@ -21,7 +22,6 @@ declare -A packages=(
   [aeron]="default-jdk-headless maven"
   [packages]="build-essential debhelper dh-python lintian cmake pybind11-dev python3-dev
     libgtest-dev libgmock-dev librapidcheck-dev"
-  [io_uring]="liburing-dev"
   # From version 22, clang-tidy skips system headers, which saves a third of its time.
   [lint]="clang-format-19 clang-tidy-22 shellcheck python3-venv"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
@@ -45,7 +45,6 @@ Groups (default: build test bench):
   peers      ZeroMQ, Cap'n Proto and gRPC, for the benchmark to compare with
   aeron      Aeron IPC, likewise: a JDK and Maven; the jar goes into build/unpacked
   packages   scripts/build_packages.sh
-  io_uring   scons io_uring=1
   lint       scripts/lint.sh; ruff and mypy go into build/venv
   sanitize   Clang with its sanitizers and libFuzzer
   cross      scripts/cross.sh

@@ -39,8 +39,6 @@ cxx=() units=() shell=() python=() typed=()
 while IFS= read -r -d '' file; do
   file=${file#./}
   case $file in
-    # These must stay byte for byte as they were at the release.
-    tests/repo/released/*) ;;
     *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
     # clang-tidy needs XORP's headers for these, which only --xorp gives it.
     adapter/xorp/*.cc) [[ -z $xorp ]] || units+=("$file") ;;
@@ -67,18 +65,38 @@ lint() {
   "$@" "${files[@]}" || failed+=("$name")
 }
 
+# Prints the files for clang-tidy to read. As in the build, those of one folder of the library or of
+# one suite are joined, so that their headers are read once.
+joined_units() {
+  local unit joined
+  for unit; do
+    case $unit in
+      */programs/* | */plugins/*) echo "$unit" ;;
+      libxipc/* | */tests/*)
+        joined=build/lint/$(dirname "$unit").cc
+        [[ -f $joined ]] || { mkdir -p "${joined%/*}" && echo "$joined"; }
+        echo "#include \"$unit\"" >>"$joined"
+        ;;
+      *) echo "$unit" ;;
+    esac
+  done
+}
+
 clang_tidy() {
-  local needed=(headers compile_commands)
+  local needed=(headers compile_commands ${xorp:+"xorp=$xorp"})
   if [[ $* == *bench/peers/* ]]; then
     scripts/install_deps.sh peers || return
     needed+=(peer_headers)
   fi
-  scons -s xorp="$xorp" "${needed[@]}" || return
+  scons -s "${needed[@]}" || return
+  rm -rf build/lint && mkdir build/lint
+  # Clang cannot read GCC's precompiled headers.
+  sed -E 's| -include [^ ]*/precompiled/[^ ]*||' build/compile_commands.json >build/lint/compile_commands.json
   # Each report is held back until it is whole, so that parallel ones do not interleave.
   # SCons does not build python/, so clang-tidy gives those files a neighbour's flags, and this one.
   # shellcheck disable=SC2016
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c \
-    'report=$(clang-tidy-22 --quiet -p build "$0" "$1" 2>&1) || { echo "$report"; exit 1; }' \
+  joined_units "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c \
+    'report=$(clang-tidy-22 --quiet -p build/lint "$0" "$1" 2>&1) || { echo "$report"; exit 1; }' \
     "--extra-arg=-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 }
 

@@ -8,3 +8,12 @@ from tests.support.rig import Rig
 def rig():
     with Rig() as new_rig:
         yield new_rig
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Those that need the installed tree share a worker, which makes it once. They go first."""
+    items.sort(key=lambda item: "prefix" not in item.fixturenames)
+    for item in items:
+        if "prefix" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("installed"))

@@ -1,6 +1,6 @@
 #include "adapter/bridge/vitals.hh"
 
-#include "xrl/messages/xipc_health_xif.hh"
+#include "interfaces/messages/xipc_health_xif.hh"
 
 namespace xipc::adapter {
 namespace {

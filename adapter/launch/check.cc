@@ -10,8 +10,8 @@
 
 #include <array>
 
-#include "libxipc/engine/environment.hh"
-#include "libxipc/wire/split.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/split.hh"
 
 namespace xipc::launch {
 namespace {

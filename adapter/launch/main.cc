@@ -12,9 +12,9 @@
 #include "adapter/launch/check.hh"
 #include "adapter/launch/check_variable.h"
 #include "adapter/launch/stock_families.h"
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/result.hh"
 #include "libxipc/version.hh"
-#include "libxipc/wire/result.hh"
 
 namespace {
 

@@ -1,5 +1,5 @@
 #include "adapter/tests/daemon_fixture.hh"
-#include "xrl/messages/xipc_health_xif.hh"
+#include "interfaces/messages/xipc_health_xif.hh"
 
 namespace xipc::adapter {
 namespace {

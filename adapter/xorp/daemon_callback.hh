@@ -2,7 +2,7 @@
 
 #include "adapter/xorp/daemon_options.hh"
 #include "adapter/xorp/received_args.hh"
-#include "libxipc/engine/completion.hh"
+#include "libxipc/wire/completion.hh"
 
 namespace xipc::adapter {
 

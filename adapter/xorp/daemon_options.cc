@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "adapter/xorp/original.hh"
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 
 namespace xipc::adapter {

@@ -13,8 +13,8 @@
 #include "adapter/xorp/daemon_options.hh"
 #include "adapter/xorp/host_loop.hh"
 #include "adapter/xorp/original.hh"
-#include "finder/server.hh"
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/finder/server.hh"
 
 namespace xipc::adapter {
 namespace {

@@ -20,7 +20,7 @@
 #include <vector>
 
 // These too, since XORP brings std::rel_ops into scope, which makes their comparisons ambiguous.
-#include "finder/server.hh"
+#include "libxipc/finder/server.hh"
 #include "libxipc/xipc.hh"
 
 // clang-format off

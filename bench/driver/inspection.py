@@ -7,10 +7,10 @@ from typing import cast
 from .errors import BenchError
 from .families import check_family
 from .finder import Finder
-from .xrl_atoms import unpack_payload
+from .xrl_atoms import u64, unpack_payload
 from .xrl_caller import XrlCaller
 
-_METHOD = "xipc_inspect/0.1/get_connection_stats"
+_METHOD = "xipc_inspect/0.1/get_connection_page"
 
 
 def runs_on_libxipc(finder: Finder, target: str) -> bool:
@@ -27,11 +27,11 @@ def check_adapted(finder: Finder, caller: str, target: str, family: str) -> None
 
 
 def _outgoing_connections(finder: Finder, target: str) -> list[tuple[int, str]]:
-    """The number of calls, and the family, of each."""
+    """The number of calls, and the family, of each of the first hundred."""
     if not runs_on_libxipc(finder, target):
         raise BenchError(f"{target} is not adapted: it lacks libxipc's inspection interface")
     with contextlib.closing(XrlCaller(finder, target)) as caller:
-        columns = unpack_payload(caller.call(_METHOD))
+        columns = unpack_payload(caller.call(_METHOD, u64("after", 0)))
     calls, outgoing = (cast(list[int], columns[name]) for name in ("calls", "outgoing"))
     rows = zip(calls, cast(list[str], columns["families"]), strict=True)
     return list(itertools.compress(rows, outgoing))

@@ -27,6 +27,10 @@ def u32(name: str, value: int) -> bytes:
     return _atom(_U32, name, struct.pack("!I", value))
 
 
+def u64(name: str, value: int) -> bytes:
+    return _atom(_U64, name, struct.pack("!Q", value))
+
+
 def txt(name: str, value: str) -> bytes:
     data = value.encode()
     return _atom(_TXT, name, struct.pack("!I", len(data)) + data)

@@ -13,7 +13,7 @@
 
 #include "bench/probe/measurements.hh"
 #include "bench/probe/support.hh"
-#include "xrl/finder_xif.hh"
+#include "interfaces/finder_xif.hh"
 
 namespace bench {
 namespace {

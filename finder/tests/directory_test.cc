@@ -1,9 +1,9 @@
-#include "finder/directory.hh"
+#include "libxipc/finder/directory.hh"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "finder/permits.hh"
+#include "libxipc/finder/permits.hh"
 #include "libxipc/wire/xrl.hh"
 
 namespace xipc::finder {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "finder/server.hh"
+#include "libxipc/finder/server.hh"
 #include "libxipc/testbed.hh"
 
 namespace xipc::finder {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <fstream>
 
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/transports/user_database.hh"
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {

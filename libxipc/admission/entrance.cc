@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "libxipc/engine/peer.hh"
+#include "libxipc/base/peer.hh"
 #include "libxipc/transports/socket_table.hh"
 
 namespace xipc {

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <thread>
 
-#include "libxipc/engine/subscription.hh"
+#include "libxipc/base/subscription.hh"
 
 namespace xipc {
 namespace {

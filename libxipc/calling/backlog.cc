@@ -8,11 +8,8 @@ Backlog::Ticket Backlog::add(Call call) {
   return last_ticket_;
 }
 
-bool Backlog::abandon(Ticket ticket) {
-  const auto place = calls_.find(ticket);
-  if (place == calls_.end()) return false;
-  take(place);
-  return true;
+void Backlog::abandon(Ticket ticket) {
+  if (const auto place = calls_.find(ticket); place != calls_.end()) take(place);
 }
 
 Backlog::Action Backlog::next() {

@@ -54,8 +54,7 @@ class Backlog {
   Ticket add(Call call);
 
   /// Frees the call, if it still waits.
-  /// False if the call has left already.
-  bool abandon(Ticket ticket);
+  void abandon(Ticket ticket);
 
   Action next();
 

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "libxipc/calling/destinations.hh"
-#include "libxipc/operations/trace.hh"
 
 namespace xipc {
 
@@ -21,12 +20,11 @@ RoutePtr Destination::call(std::string_view method, const ArgsWriter& args, Comp
                            const CallOptions& options) {
   launcher_->catch_up();
   if (launcher_->is_closed()) return nullptr;
-  if (Completion observer = show(method, args))
-    done = in_turn(std::move(observer), std::move(done));
+  done = in_turn(observe(method, args), std::move(done));
   if (!has_room()) {
-    fail_later(std::move(done),
-               {ErrorCode::no_room,
-                fmt::format("too many calls wait for {}: use wait_for_room()", name_)});
+    launcher_->fail_later(std::move(done),
+                          {ErrorCode::no_room,
+                           fmt::format("too many calls wait for {}: use wait_for_room()", name_)});
     return nullptr;
   }
   if (options.timeout == Duration::zero()) return submit(method, args, std::move(done), nullptr);
@@ -37,13 +35,12 @@ RoutePtr Destination::call(std::string_view method, const ArgsWriter& args, Comp
 
 void Destination::call(std::string_view method, const ArgsWriter& args,
                        const OperationPtr& operation) {
-  if (Completion observer = show(method, args)) operation->observe(std::move(observer));
+  operation->precede_with(observe(method, args));
   const Limits& limits = context_->limits;
   if (waiting_calls() < limits.max_waiting_calls && waiting_bytes() < limits.max_waiting_bytes) {
     submit(method, args, completing(operation), operation);
     return;
   }
-  context_->totals.errors_made.add(ErrorCode::no_room);
   launcher_->complete_later(
       operation,
       Error{ErrorCode::no_room,
@@ -52,31 +49,26 @@ void Destination::call(std::string_view method, const ArgsWriter& args,
                         waiting_calls(), waiting_bytes(), name_)});
 }
 
-Completion Destination::show(std::string_view method, const ArgsWriter& args) {
-  Completion traced;
-  if (owner_.settings().traces) {
-    traced = trace_call(context_->logger, {name_, std::string(method), Args(args), family_});
-  }
-  if (!context_->monitors.want(method)) return traced;
-  Sequel sequel =
-      context_->monitors.follow({true, method, name_, family(), Args(args).view().packed()});
-  if (!sequel) return traced;
-  return in_turn(std::move(traced), [weak = weak_from_this(),
-                                     sequel = std::move(sequel)](const Outcome& outcome) mutable {
+Completion Destination::observe(std::string_view method, const ArgsWriter& args) {
+  Completion count = [context = context_](const Outcome& outcome) {
+    context->observers.end_made(outcome);
+  };
+  if (!context_->observers.want(method)) return count;
+  OnCallEnd on_end = context_->observers.begin_made(
+      {CallStart::Kind::made, method, name_, family(), Args(args).view().packed(), family_});
+  if (!on_end) return count;
+  Completion show = [weak = weak_from_this(),
+                     on_end = std::move(on_end)](const Outcome& outcome) mutable {
     const auto self = weak.lock();
-    sequel(outcome, self ? self->family() : "");
-  });
-}
-
-void Destination::fail_later(Completion done, Error reason) {
-  context_->totals.errors_made.add(reason.code);
-  launcher_->fail_later(std::move(done), std::move(reason));
+    on_end(outcome, self ? self->family() : "");
+  };
+  return in_turn(std::move(count), std::move(show));
 }
 
 RoutePtr Destination::submit(std::string_view method, const ArgsWriter& args, Completion done,
                              const OperationPtr& operation) {
   if (refusal_) {
-    fail_later(std::move(done), *refusal_);
+    launcher_->fail_later(std::move(done), *refusal_);
     return nullptr;
   }
   if (name_ == "finder") {
@@ -90,10 +82,9 @@ RoutePtr Destination::submit(std::string_view method, const ArgsWriter& args, Co
   }
   const Backlog::Ticket ticket = backlog_.add({route, Args(args), std::move(done), operation});
   if (operation) {
-    operation->hold(Subscription([weak = weak_from_this(), ticket, &ended = *operation] {
+    operation->hold(Subscription([weak = weak_from_this(), ticket] {
       if (const auto self = weak.lock()) {
-        const ErrorCode ending = ended.ending();
-        if (self->backlog_.abandon(ticket)) self->context_->totals.errors_made.add(ending);
+        self->backlog_.abandon(ticket);
         self->advance_soon();
       }
     }));
@@ -105,46 +96,42 @@ RoutePtr Destination::submit(std::string_view method, const ArgsWriter& args, Co
 void Destination::send(Route& route, const ArgsWriter& args, Completion done,
                        const OperationPtr& operation) {
   route.has_shown_key = true;
-  const std::uint32_t seqno = route.link->session()->call(route.prefix, args, std::move(done));
+  const std::uint32_t seqno =
+      route.link->session()->call(route.prefix, args, std::move(done), true);
   if (!operation) return;
-  operation->hold(Subscription([weak = std::weak_ptr(route.link), seqno, &ended = *operation] {
-    if (const auto link = weak.lock()) link->give_up(seqno, ended.ending());
+  operation->hold(Subscription([weak = std::weak_ptr(route.link), seqno] {
+    if (const auto link = weak.lock()) link->give_up(seqno);
   }));
 }
 
 void Destination::call_finder(std::string_view method, const ArgsWriter& args, Completion done,
                               const OperationPtr& operation) {
   if (!is_method_name(method)) {
-    fail_later(std::move(done), bad_args(excerpt(method) + " cannot be the name of a method"));
+    launcher_->fail_later(std::move(done),
+                          bad_args(excerpt(method) + " cannot be the name of a method"));
     return;
   }
   ++finder_calls_;
   finder_bytes_ += args.size;
-  ++context_->totals.other_calls_made;
-  // Set by the reply or by the operation, whichever ends the call.
-  const auto ending = std::make_shared<ErrorCode>(ErrorCode::okay);
+  ++context_->observers.totals.other_calls_made;
+  // Ended by the reply or by the operation, whichever comes first.
   const auto counted =
-      std::make_shared<Subscription>([self = shared_from_this(), size = args.size, ending] {
+      std::make_shared<Subscription>([self = shared_from_this(), size = args.size] {
         --self->finder_calls_;
         self->finder_bytes_ -= size;
-        if (*ending != ErrorCode::okay) self->context_->totals.errors_made.add(*ending);
         self->advance_soon();
       });
   FinderLink& finder = owner_.finder();
-  const auto number =
-      finder.call(method, Args(args),
-                  [counted, ending, done = std::move(done)](const Outcome& outcome) mutable {
-                    if (outcome.error != nullptr) *ending = outcome.error->code;
-                    counted->cancel();
-                    done(outcome);
-                  });
-  if (!operation) return;
-  operation->hold(
-      Subscription([counted, ending, &ended = *operation, launcher = launcher_, &finder, number] {
-        *ending = ended.ending();
+  const auto number = finder.call(
+      method, Args(args), [counted, done = std::move(done)](const Outcome& outcome) mutable {
         counted->cancel();
-        if (!launcher->is_closed()) finder.withdraw(number);
-      }));
+        done(outcome);
+      });
+  if (!operation) return;
+  operation->hold(Subscription([counted, launcher = launcher_, &finder, number] {
+    counted->cancel();
+    if (!launcher->is_closed()) finder.withdraw(number);
+  }));
 }
 
 void Destination::wait_for_room(const OperationPtr& operation) {
@@ -213,7 +200,6 @@ bool Destination::try_to_send(Backlog::Call& call) {
           ? route.failure
           : bad_args(fmt::format("{} bytes of arguments do not fit the frame limit of {}",
                                  args.size, context_->limits.max_frame_bytes));
-  context_->totals.errors_made.add(error.code);
   context_->run_callback(call.done, Outcome{.error = &error});
   return false;
 }
@@ -227,7 +213,8 @@ bool Destination::shed_excess() {
 }
 
 void Destination::fail_backlog(const Error& reason) {
-  for (Backlog::Call& call : backlog_.take_all()) fail_later(std::move(call.done), reason);
+  for (Backlog::Call& call : backlog_.take_all())
+    launcher_->fail_later(std::move(call.done), reason);
   advance_soon();
 }
 

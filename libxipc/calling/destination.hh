@@ -8,9 +8,9 @@
 #include <optional>
 #include <string>
 
+#include "libxipc/base/callback_list.hh"
 #include "libxipc/calling/backlog.hh"
 #include "libxipc/calling/link.hh"
-#include "libxipc/engine/observers.hh"
 #include "libxipc/operations/launcher.hh"
 
 namespace xipc {
@@ -28,7 +28,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   /// The whole of a call in the steady state. False, with nothing done, if it must go by call().
   [[gnu::always_inline]] bool try_direct(Route& route, const ArgsWriter& args, Completion& done,
                                          const CallOptions& options) {
-    if (!is_clear(route, args) || context_->monitors.want(route.method)) return false;
+    if (!is_clear(route, args) || context_->observers.want(route.method)) return false;
     route.has_shown_key = true;
     CallerSession& session = *route.direct;
     const std::uint32_t seqno = session.call(route.prefix, args, std::move(done));
@@ -105,9 +105,8 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   void link_changed() override;
   void link_progressed() override { advance(); }
 
-  /// Shows a call to the trace and the monitors, and returns what shows them its end, if anything.
-  Completion show(std::string_view method, const ArgsWriter& args);
-  void fail_later(Completion done, Error reason);
+  /// Shows the observers a call, and returns what shows them its end.
+  Completion observe(std::string_view method, const ArgsWriter& args);
 
   RoutePtr submit(std::string_view method, const ArgsWriter& args, Completion done,
                   const OperationPtr& operation);
@@ -136,7 +135,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
   std::shared_ptr<Link> last_link_;
   std::size_t finder_calls_ = 0;
   std::size_t finder_bytes_ = 0;
-  Observers<Result<void>> room_waits_;
+  CallbackList<Result<void>> room_waits_;
   std::optional<Error> refusal_;
   bool advance_posted_ = false;
   bool is_known_to_finder_ = true;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "interfaces/messages/finder_xif.hh"
 #include "libxipc/calling/destination.hh"
 #include "libxipc/calling/destinations.hh"
 #include "libxipc/transports/compact_mark.hh"
 #include "libxipc/transports/socket_sweeper.hh"
-#include "xrl/messages/finder_xif.hh"
 
 namespace xipc {
 namespace {
@@ -129,7 +129,7 @@ void Destination::follow_link(const RoutePtr& route) {
   route->prefix = request_prefix(chosen != resolutions.end() ? *chosen : resolutions[0]);
   route->resolutions = {};
   route->state = Route::State::ready;
-  if (!owner_.settings().traces) route->direct = open;
+  route->direct = open;
 }
 
 void Destination::forget(std::string_view method) {

@@ -15,7 +15,6 @@ class Destinations {
   /// As in RouterOptions.
   struct Settings {
     Duration spin_limit;
-    bool traces;
     /// The interface for link-local addresses, which peers give without one.
     std::string zone;
   };

@@ -98,9 +98,9 @@ void Link::request_progress() {
   });
 }
 
-void Link::give_up(std::uint32_t seqno, ErrorCode code) {
+void Link::give_up(std::uint32_t seqno) {
   if (!is_open_ || !session_->is_open()) return;
-  session_->give_up(seqno, code);
+  session_->give_up(seqno);
   on_progress_();
 }
 

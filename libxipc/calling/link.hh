@@ -42,8 +42,8 @@ class Link : public std::enable_shared_from_this<Link> {
   void add_observer(const std::weak_ptr<Observer>& observer);
   void request_progress();
 
-  /// Says that nobody waits for that call any more, as it has ended with `code`.
-  void give_up(std::uint32_t seqno, ErrorCode code);
+  /// Says that nobody waits for that call any more.
+  void give_up(std::uint32_t seqno);
 
   /// Null unless it is open.
   [[nodiscard]] CallerSession* session() const { return is_open_ ? session_.get() : nullptr; }

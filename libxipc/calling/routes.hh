@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/base/string_map.hh"
 #include "libxipc/engine/caller_session.hh"
-#include "libxipc/engine/string_map.hh"
 #include "libxipc/wire/xrl.hh"
 
 namespace xipc {

@@ -102,10 +102,10 @@ void CallerSession::handle_failure(const FrameHeader& header, const std::uint8_t
   const Error error = header.code == ErrorCode::okay
                           ? bad_args("the reply holds no argument list")
                           : Error{header.code, std::string(text_of({body, header.note_size}))};
-  if (Completion done = pending_.take(header.seqno)) {
+  if (pending_.contains(header.seqno)) {
     ++tally().answered;
     ++tally().errors;
-    fail(done, error);
+    fail(header.seqno, error);
   } else if (header.seqno == 0 && header.code != ErrorCode::okay) {
     // A target of ours that turns a connection away says why, in a failed reply to no call.
     close(transport_failed("the target refused the connection: " + excerpt(error.note)));
@@ -118,25 +118,27 @@ void CallerSession::drop_for_stray_reply(std::uint32_t seqno) {
   drop_peer("bad frames", fmt::format("answered call {}, which is not pending", seqno));
 }
 
-void CallerSession::fail(Completion& done, const Error& error) {
-  context().totals.errors_made.add(error.code);
+void CallerSession::fail(std::uint32_t seqno, const Error& error) {
+  count_failure(seqno, error);
+  Completion done = pending_.take(seqno);
   context().run_callback(done, Outcome{.error = &error});
 }
 
-Completion CallerSession::give_up(std::uint32_t seqno, ErrorCode code) {
+void CallerSession::count_failure(std::uint32_t seqno, const Error& error) {
+  if (!std::exchange(pending_.is_observed(seqno), true)) {
+    context().observers.end_made({.error = &error});
+  }
+}
+
+Completion CallerSession::give_up(std::uint32_t seqno) {
   Completion* const done = pending_.find(seqno);
   if (done == nullptr) return {};
   ++given_up_;
-  context().totals.errors_made.add(code);
-  return std::exchange(*done, [this](const Outcome& late) {
-    --given_up_;
-    // A call fails only once.
-    if (late.error != nullptr) context().totals.errors_made.take_back(late.error->code);
-  });
+  return std::exchange(*done, [this](const Outcome& /*late*/) { --given_up_; });
 }
 
 void CallerSession::start_deadlines() {
-  deadlines_.start(context().stopwatch.now(), pending_);
+  deadlines_.start(context().observers.stopwatch.now(), pending_);
   request_alarm(deadlines_.next());
 }
 
@@ -145,8 +147,9 @@ bool CallerSession::on_alarm(Time now) {
   while (may_go_on()) {
     const auto due = deadlines_.take_due(now);
     if (!due) break;
-    if (Completion done = give_up(due->seqno, ErrorCode::timed_out)) {
+    if (Completion done = give_up(due->seqno)) {
       const Error error = gave_up_after(due->timeout);
+      count_failure(due->seqno, error);
       context().run_callback(done, Outcome{.error = &error});
       spend(reply_weight_);
       has_expired_any = true;
@@ -162,25 +165,13 @@ void CallerSession::on_serviced() {
 
 void CallerSession::on_tick(Duration elapsed) {
   if (!is_in_batch_) deadlines_.sweep(pending_);
-  const Duration period = limits().keepalive_time;
-  if (quiet_time() == elapsed) probed_ = false;
-  waiting_time_ =
-      pending_.size() == 0 ? Duration{} : std::min(waiting_time_ + elapsed, quiet_time());
-
-  // A target that may only be busy gets twice as long as one that the network cannot reach.
-  if (has_expired(waiting_time_, period) && is_cut_off() &&
+  const auto verdict = keepalive_.tick(limits(), elapsed, quiet_time(), pending_.size() != 0);
+  if (verdict.is_lost_if_cut_off && is_cut_off() &&
       drop_silent_peer("dead peers", "cannot be reached over the network")) {
     return;
   }
-  if (has_expired(quiet_time(), 2 * period) &&
-      drop_silent_peer("dead peers", "does not answer keepalives")) {
-    return;
-  }
-  // After a long tick it probes early, so that all of a quiet router's probes share one wake-up.
-  const Duration silence = elapsed > limits().tick_period()
-                               ? 2 * quiet_time()
-                               : std::max(quiet_time(), 2 * waiting_time_);
-  if (is_open() && has_expired(silence, period) && !std::exchange(probed_, true)) {
+  if (verdict.is_lost && drop_silent_peer("dead peers", "does not answer keepalives")) return;
+  if (verdict.must_probe && is_open()) {
     FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
         queue_output(FrameHeader::size));
   }
@@ -190,10 +181,7 @@ void CallerSession::on_tick(Duration elapsed) {
 Duration CallerSession::time_to_next_check() const {
   constexpr std::size_t small_table = 16;
   if (pending_.size() != 0 || pending_.capacity() > small_table) return {};
-  const Duration period = limits().keepalive_time;
-  if (!probed_) return time_left(quiet_time(), period);
-  // The tick that gives up must be a short one, or a stopped process would blame its peer.
-  return std::min(period, time_left(quiet_time(), 2 * period) - limits().tick_period());
+  return keepalive_.time_to_next_check(limits(), quiet_time());
 }
 
 void CallerSession::on_closed(const Error* reason) {
@@ -201,10 +189,10 @@ void CallerSession::on_closed(const Error* reason) {
   if (reason != nullptr) {
     // One at a time, so that if a callback abandons the session, the rest do not run.
     for (const std::uint32_t seqno : pending_.seqnos()) {
-      if (Completion done = pending_.take(seqno)) fail(done, *reason);
+      if (pending_.contains(seqno)) fail(seqno, *reason);
     }
   } else {
-    context().totals.other_calls_made += counters().calls;
+    context().observers.totals.other_calls_made += counters().calls;
   }
   given_up_ = 0;
   pending_.clear();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "libxipc/engine/deadlines.hh"
+#include "libxipc/engine/keepalive.hh"
 #include "libxipc/engine/pending_calls.hh"
 #include "libxipc/engine/session.hh"
 #include "libxipc/wire/compact_frame.hh"
@@ -39,6 +40,8 @@ class CallerSession final : public Session {
   /// A completion's destructor may still call give_up().
   ~CallerSession() override { pending_.clear(); }
 
+  [[nodiscard]] Role role() const override { return Role::caller; }
+
   /// Those that the target has yet to answer, and those of them that somebody still waits for.
   [[nodiscard]] std::size_t pending_calls() const { return pending_.size(); }
   [[nodiscard]] std::size_t wanted_calls() const { return pending_.size() - given_up_; }
@@ -64,10 +67,11 @@ class CallerSession final : public Session {
            args.count < max_atom_count;
   }
 
-  /// Requires is_open() and fits(). Returns the call's sequence number.
+  /// Requires is_open() and fits(). Returns the call's sequence number. Unless `done` tells the
+  /// observers of the call's end, the session does.
   [[gnu::always_inline]] std::uint32_t call(const RequestPrefix& prefix, const ArgsWriter& args,
-                                            Completion&& done) {
-    const std::uint32_t seqno = pending_.add(std::move(done));
+                                            Completion&& done, bool is_observed = false) {
+    const std::uint32_t seqno = pending_.add(std::move(done), is_observed);
     if (prefix.compact_id() == last_compact_id_ && CompactHeader::fits(args)) {
       CompactHeader::store_frame(queue_output(CompactHeader::size + args.size),
                                  CompactHeader::Marker::request, seqno, args);
@@ -85,9 +89,8 @@ class CallerSession final : public Session {
     if (!is_in_batch_) start_deadlines();
   }
 
-  /// Takes away the completion of a call that has ended with `code`, if that is still pending. Its
-  /// reply will be ignored.
-  Completion give_up(std::uint32_t seqno, ErrorCode code);
+  /// Takes away the completion of a call, if that is still pending. Its reply will be ignored.
+  Completion give_up(std::uint32_t seqno);
 
   /// Runs `callback` once, after the next round in which replies came or requests left.
   void on_next_progress(UniqueFunction<void()> callback) { progressed_ = std::move(callback); }
@@ -115,7 +118,8 @@ class CallerSession final : public Session {
   void handle_failure(const FrameHeader& header, const std::uint8_t* body);
   void drop_for_large_frame(std::uint64_t frame_size);
   void drop_for_stray_reply(std::uint32_t seqno);
-  void fail(Completion& done, const Error& error);
+  void fail(std::uint32_t seqno, const Error& error);
+  void count_failure(std::uint32_t seqno, const Error& error);
   void start_deadlines();
 
   PendingCalls pending_;
@@ -125,11 +129,9 @@ class CallerSession final : public Session {
   std::size_t given_up_ = 0;
   /// The count of answers when the target last said that it had paused.
   std::optional<std::uint64_t> answered_when_paused_;
-  Allowance::Weight reply_weight_;
+  TurnBudget::Weight reply_weight_;
   UniqueFunction<void()> progressed_;
-  /// The part of quiet_time() in which calls have been pending.
-  Duration waiting_time_{};
-  bool probed_ = false;
+  Keepalive keepalive_;
   bool is_in_batch_ = false;
 };
 

@@ -14,8 +14,10 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/wire/bytes.hh"
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/base/bytes.hh"
+#include "libxipc/base/peer.hh"
+#include "libxipc/base/result.hh"
 
 namespace xipc {
 
@@ -59,13 +61,6 @@ struct SleepPlan {
 /// that channel or listener is destroyed.
 using Waker = std::function<void()>;
 
-/// Who a local peer was when it connected, as the kernel saw it.
-struct Credentials {
-  uid_t uid = 0;
-  gid_t gid = 0;
-  pid_t pid = 0;
-};
-
 /// Where a peer is, for deciding whether to admit it. Empty if the family cannot know.
 struct Origin {
   /// For a peer on this host.
@@ -82,7 +77,7 @@ inline bool is_refusal(const Error& error) { return error.code == ErrorCode::com
 
 /// One end of a connection. It belongs to one thread, and destroying it closes it. Bytes that were
 /// written before then still reach the peer.
-class Channel {
+class XIPC_API Channel {
  public:
   Channel() = default;
   Channel(const Channel&) = delete;
@@ -138,7 +133,7 @@ class Channel {
 };
 
 /// Accepts channels. Destroying it removes its endpoint.
-class Listener {
+class XIPC_API Listener {
  public:
   Listener() = default;
   Listener(const Listener&) = delete;

@@ -51,26 +51,28 @@ void FinderSession::call(std::string_view target, std::string_view method, const
   }
   if (client_fell_behind_) return;
   // A client shows and counts the calls that its program makes, and not those of the library.
-  if (role_ == Role::finder) done = in_turn(account_for(target, method, args), std::move(done));
+  if (role_ == Role::finder) done = in_turn(observe(target, method, args), std::move(done));
   const std::string text = call_text(++last_seqno_, target, method, args);
   pending_.emplace(last_seqno_, PendingCall{std::move(done), text.size()});
   pending_bytes_ += text.size();
   send(text);
 }
 
-Completion FinderSession::account_for(std::string_view target, std::string_view method,
-                                      const ArgsView& args) {
-  ++context().totals.other_calls_made;
-  Sequel sequel = context().monitors.follow({true, method, target, peer().family, args.packed()});
-  return [this, sequel = std::move(sequel)](const Outcome& outcome) mutable {
-    if (outcome.error != nullptr) context().totals.errors_made.add(outcome.error->code);
-    if (sequel) sequel(outcome, {});
+Completion FinderSession::observe(std::string_view target, std::string_view method,
+                                  const ArgsView& args) {
+  CallObservers& observers = context().observers;
+  ++observers.totals.other_calls_made;
+  OnCallEnd on_end =
+      observers.begin_made({CallStart::Kind::made, method, target, peer().family, args.packed()});
+  return [&observers, on_end = std::move(on_end)](const Outcome& outcome) mutable {
+    observers.end_made(outcome);
+    if (on_end) on_end(outcome, {});
   };
 }
 
 /// If both ends could stop reading, both could wait for the other for ever.
 bool FinderSession::accepts_input() const {
-  return role_ == Role::client || unsent_bytes() < limits().max_queued_bytes;
+  return role_ == Role::finder_client || unsent_bytes() < limits().max_queued_bytes;
 }
 
 std::size_t FinderSession::consume(Bytes input) {
@@ -86,7 +88,7 @@ std::size_t FinderSession::consume(Bytes input) {
       handle_message(text_of({in.at + length_size, length}));
       in.at += length_size + length;
       // A message in text costs far more than a reading of the clock.
-      Allowance::Weight full;
+      TurnBudget::Weight full;
       spend(full);
     }
   }
@@ -116,14 +118,13 @@ void FinderSession::handle_call(const FinderMessage& message) {
   } else if (const MethodPtr method = dispatcher_->find(xrl->method)) {
     port_->dispatch(*method, message.seqno, xrl->args.view().packed());
   } else {
-    const Error unknown{ErrorCode::no_such_method};
-    port_->show_refusal(xrl->method, xrl->args.view().packed(), unknown);
-    send_error(message.seqno, unknown);
+    port_->refuse(xrl->method, message.seqno, xrl->args.view().packed(),
+                  {ErrorCode::no_such_method});
   }
 }
 
 void FinderSession::handle_reply(const FinderMessage& message) {
-  if (role_ == Role::client && message.code == ErrorCode::no_finder) {
+  if (role_ == Role::finder_client && message.code == ErrorCode::no_finder) {
     close(refusal("it refused the connection: " + excerpt(message.note)));
     return;
   }
@@ -143,27 +144,24 @@ void FinderSession::handle_reply(const FinderMessage& message) {
                                                     : Outcome{.error = &values.error()});
 }
 
-void FinderSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
+Result<void> FinderSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   const std::string body = to_text(Args(values));
   const std::string text =
       FinderMessage{.is_reply = true, .seqno = seqno, .body = body}.to_string();
-  if (text.size() <= FinderMessage::max_size) {
-    ++tally().answered;
-    send(text);
-  } else {
-    const Error error =
-        command_failed(fmt::format("the reply has {} bytes, and a finder link carries {}",
-                                   text.size(), FinderMessage::max_size));
-    port_->note_failed_reply(error);
-    send_error(seqno, error);
+  if (text.size() > FinderMessage::max_size) {
     warn_about_peer("large frames", "asked for a reply that a finder link cannot carry");
+    return command_failed(fmt::format("the reply has {} bytes, and a finder link carries {}",
+                                      text.size(), FinderMessage::max_size));
   }
+  ++tally().answered;
+  send(text);
+  return {};
 }
 
 void FinderSession::send_error(std::uint32_t seqno, const Error& error) {
   ++tally().answered;
   ++tally().errors;
-  context().totals.errors_served.add(error.code);
+  context().observers.totals.errors_served.add(error.code);
   // Escaping can make a note three times as long.
   const std::string note = error.note.substr(0, FinderMessage::max_size / 4);
   send(FinderMessage{.is_reply = true, .seqno = seqno, .code = error.code, .note = note}

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
-#include "libxipc/engine/completion.hh"
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
 #include "libxipc/engine/session.hh"
+#include "libxipc/wire/completion.hh"
 #include "libxipc/wire/finder_message.hh"
 
 namespace xipc {
@@ -15,8 +15,6 @@ namespace xipc {
 /// Either end of a finder link: calls in text form, made and answered by both, with no keys.
 class FinderSession final : public Session, private ReplySink {
  public:
-  enum class Role : std::uint8_t { finder, client };
-
   FinderSession(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
                 std::string_view family, std::shared_ptr<Dispatcher> dispatcher, Role role);
   ~FinderSession() override { port_->disconnect(); }
@@ -42,7 +40,7 @@ class FinderSession final : public Session, private ReplySink {
   [[nodiscard]] std::size_t pending_calls() const { return pending_.size(); }
   [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
 
-  [[nodiscard]] Role role() const { return role_; }
+  [[nodiscard]] Role role() const override { return role_; }
 
   /// Logs every message.
   void set_tracing(bool tracing) { tracing_ = tracing; }
@@ -63,10 +61,10 @@ class FinderSession final : public Session, private ReplySink {
   [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* reason) override;
 
-  void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
+  Result<void> send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
   void send_error(std::uint32_t seqno, const Error& error) override;
 
-  Completion account_for(std::string_view target, std::string_view method, const ArgsView& args);
+  Completion observe(std::string_view target, std::string_view method, const ArgsView& args);
   void handle_message(std::string_view text);
   void handle_call(const FinderMessage& message);
   void handle_reply(const FinderMessage& message);

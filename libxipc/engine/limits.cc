@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 
 namespace xipc {
 namespace {

@@ -3,15 +3,15 @@
 #include <chrono>
 #include <cstddef>
 
+#include "libxipc/base/api.hh"
+#include "libxipc/base/duration.hh"
 #include "libxipc/wire/codec.hh"
 
 namespace xipc {
 
-using Duration = std::chrono::nanoseconds;
-
 /// What a peer may cost us. docs/configuration.md says what happens past each limit. A time of
 /// zero turns that check off.
-struct Limits {
+struct XIPC_API Limits {
   std::size_t max_frame_bytes = std::size_t{16} << 20;
   unsigned max_list_nesting = default_max_nesting;
   /// Calls on one connection that are not answered yet.
@@ -62,15 +62,5 @@ struct Limits {
   /// How often sessions must be told that time has passed, for these times to be kept.
   [[nodiscard]] Duration tick_period() const;
 };
-
-/// Whether `elapsed` has reached a limit that is turned on.
-constexpr bool has_expired(Duration elapsed, Duration limit) {
-  return limit != Duration::zero() && elapsed >= limit;
-}
-
-/// How much longer until has_expired().
-constexpr Duration time_left(Duration elapsed, Duration limit) {
-  return limit == Duration::zero() ? Duration::max() : limit - elapsed;
-}
 
 }  // namespace xipc

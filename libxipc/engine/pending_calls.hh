@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "libxipc/engine/completion.hh"
+#include "libxipc/wire/completion.hh"
 
 namespace xipc {
 
@@ -24,7 +24,7 @@ class PendingCalls {
     return last_seqno_;
   }
 
-  [[gnu::always_inline]] std::uint32_t add(Completion&& done) {
+  [[gnu::always_inline]] std::uint32_t add(Completion&& done, bool is_observed = false) {
     if (2 * size_ >= capacity_) [[unlikely]] {
       grow();
     }
@@ -32,6 +32,7 @@ class PendingCalls {
     Slot& slot = slot_of(seqno);
     ++size_;
     slot.seqno = seqno;
+    slot.is_observed = is_observed;
     slot.done = std::move(done);
     return seqno;
   }
@@ -44,6 +45,9 @@ class PendingCalls {
 
   /// Null if no call has that number.
   Completion* find(std::uint32_t seqno) { return contains(seqno) ? &slot_of(seqno).done : nullptr; }
+
+  /// Whether that call's completion tells the observers of its end by itself. Requires contains().
+  bool& is_observed(std::uint32_t seqno) { return slot_of(seqno).is_observed; }
 
   /// Empty if no call has that number.
   [[gnu::always_inline]] Completion take(std::uint32_t seqno) {
@@ -63,6 +67,7 @@ class PendingCalls {
   struct Slot {
     Completion done;
     std::uint32_t seqno = 0;
+    bool is_observed = false;
   };
 
   Slot& slot_of(std::uint32_t seqno) { return slots_[seqno & (capacity_ - 1)]; }

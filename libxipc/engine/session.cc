@@ -40,17 +40,17 @@ Session::Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channe
             .family = std::string(family),
             .address = channel_->peer_address()} {}
 
-bool Session::service(const Allowance& allowance) {
-  allowance_ = allowance;
+bool Session::service(const TurnBudget& budget) {
+  budget_ = budget;
   scheduled_ = true;
   bool moved = false;
   if (state_ != State::establishing || establish()) {
     if (!output_.empty()) moved = flush();
-    if (allowance.start() >= alarm_) [[unlikely]] {
+    if (budget.start() >= alarm_) [[unlikely]] {
       alarm_ = Time::max();
-      moved |= on_alarm(allowance.start());
+      moved |= on_alarm(budget.start());
       // However long that took, some of the replies that wait are read before more calls expire.
-      allowance_ = allowance;
+      budget_ = budget;
     }
     if (wants_to_read()) moved |= receive();
     if (!is_closed() && !output_.empty() && !write_blocked_) moved |= flush();
@@ -160,7 +160,7 @@ std::size_t Session::consume_messages(Bytes input) {
   }
   if (!is_open()) used = input.size();
   if (used != 0) partial_message_age_ = {};
-  input_waiting_ = used < input.size() && (allowance_.is_spent() || !accepts_input());
+  input_waiting_ = used < input.size() && (budget_.is_spent() || !accepts_input());
   return used;
 }
 

@@ -14,18 +14,21 @@
 #include <memory>
 #include <string_view>
 
-#include "libxipc/engine/allowance.hh"
-#include "libxipc/engine/buffer.hh"
+#include "libxipc/base/buffer.hh"
+#include "libxipc/base/peer.hh"
+#include "libxipc/base/turn_budget.hh"
+#include "libxipc/base/unique_function.hh"
 #include "libxipc/engine/channel.hh"
-#include "libxipc/engine/peer.hh"
 #include "libxipc/engine/session_context.hh"
-#include "libxipc/engine/unique_function.hh"
 
 namespace xipc {
 
 class Session {
  public:
-  using Time = Allowance::Time;
+  using Time = TurnBudget::Time;
+
+  /// Our part in the connection. On a finder link it is `finder` or `finder_client`.
+  enum class Role : std::uint8_t { caller, target, finder, finder_client, monitored };
 
   /// What the owner may want to hear. None runs after abandon().
   struct Events {
@@ -52,9 +55,13 @@ class Session {
   /// Stops taking messages, writes all that is owed, half-closes, and closes when the peer has.
   void finish();
 
+  /// Asks a session that serves calls to finish when it has answered those that it holds.
+  virtual void wind_down() {}
+
   /// Closes at once, failing what is pending with `reason`.
   void close(const Error& reason);
 
+  [[nodiscard]] virtual Role role() const = 0;
   [[nodiscard]] bool is_open() const { return state_ == State::open; }
   [[nodiscard]] bool is_closed() const { return state_ == State::closed; }
   /// From the `overdue` event until the peer is heard of.
@@ -77,7 +84,7 @@ class Session {
   void set_alarm_clock(UniqueFunction<void(Time)> set_alarm) { set_alarm_ = std::move(set_alarm); }
 
   /// One bounded round of work. True if any bytes moved, or calls expired.
-  bool service(const Allowance& allowance = {});
+  bool service(const TurnBudget& budget = {});
   /// The part of service() that only writes.
   bool write_out();
   void tick(Duration elapsed);
@@ -101,9 +108,9 @@ class Session {
   void abandon();
 
   /// The time at which a turn began or ended, for the stopwatch. A turn with no work need not end.
-  void begin_turn(Stopwatch::Time now) { context_->stopwatch.begin_turn(now); }
+  void begin_turn(Stopwatch::Time now) { context_->observers.stopwatch.begin_turn(now); }
   void end_turn(Stopwatch::Time now) {
-    context_->stopwatch.end_turn(now, limits().slow_handler_time, context_->logger);
+    context_->observers.stopwatch.end_turn(now, limits().slow_handler_time, context_->logger);
   }
 
   /// Requires that the session has not been abandoned.
@@ -150,8 +157,8 @@ class Session {
   }
 
   /// Whether another message may be handled in this turn.
-  [[nodiscard]] bool may_go_on() const { return is_open() && !allowance_.is_spent(); }
-  void spend(Allowance::Weight& weight) { allowance_.spend(weight); }
+  [[nodiscard]] bool may_go_on() const { return is_open() && !budget_.is_spent(); }
+  void spend(TurnBudget::Weight& weight) { budget_.spend(weight); }
 
   /// Called after each message, with the bytes of its batch that are left. If the whole window
   /// travelled as one batch, each end would idle while the other worked.
@@ -206,7 +213,7 @@ class Session {
   Buffer output_;
   /// The start of a message, or with `input_waiting_` whole ones that must wait for a later turn.
   Buffer input_;
-  Allowance allowance_;
+  TurnBudget budget_;
   Time alarm_ = Time::max();
   Counters counters_;
   std::size_t cheap_batch_;

@@ -167,9 +167,6 @@ void TargetSession::remember(std::string_view xrl) {
     return refuse_or_await_key(seqno, xrl, args);
   }
   ++tally().calls;
-  if (tap_) [[unlikely]] {
-    tap_->on_request(seqno, method->name, args);
-  }
   port_->dispatch(*method, seqno, args);
   spend(method->weight);
   return true;
@@ -183,7 +180,7 @@ void TargetSession::shed_call(std::uint32_t seqno, std::string_view xrl, const P
 
 MethodRecord* TargetSession::look_up(std::string_view xrl) {
   if (winding_down_) return nullptr;
-  MethodRecord* const method = proven_keys_.find(keyed_method_of(xrl), dispatcher_->keys());
+  MethodRecord* const method = accepted_keys_.find(keyed_method_of(xrl), dispatcher_->keys());
   if (!last_xrl_.empty()) last_method_ = method;
   return method;
 }
@@ -209,41 +206,37 @@ bool TargetSession::refuse_or_await_key(std::uint32_t seqno, std::string_view xr
 void TargetSession::refuse_call(std::uint32_t seqno, std::string_view xrl, const PackedArgs& args,
                                 const Error& error) {
   ++tally().calls;
-  port_->show_refusal(keyed_method_of(xrl), args, error);
-  send_error(seqno, error);
+  port_->refuse(keyed_method_of(xrl), seqno, args, error);
 }
 
-void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
+Result<void> TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   if (unsent_bytes() + full_reply_size(values) > limits().max_frame_bytes ||
-      !dispatcher_->is_running(*port_) || tap_) [[unlikely]] {
-    send_uncommon_reply(seqno, values);
-  } else {
-    queue_reply(seqno, values);
+      !dispatcher_->is_running(*port_)) [[unlikely]] {
+    return send_uncommon_reply(seqno, values);
   }
+  queue_reply(seqno, values);
+  return {};
 }
 
-/// One that may not fit, was deferred, or is tapped.
-[[gnu::noinline]] void TargetSession::send_uncommon_reply(std::uint32_t seqno,
-                                                          const ArgsWriter& values) {
+/// One that may not fit, or was deferred.
+[[gnu::noinline]] Result<void> TargetSession::send_uncommon_reply(std::uint32_t seqno,
+                                                                  const ArgsWriter& values) {
   const std::size_t frame_size = full_reply_size(values);
   if (frame_size > limits().max_frame_bytes) {
-    fail_reply(seqno, command_failed(fmt::format("the reply has {} bytes, over the limit of {}",
-                                                 frame_size, limits().max_frame_bytes)));
     warn_about_peer("large frames", "asked for a reply that is over the frame limit");
-    return;
+    return command_failed(fmt::format("the reply has {} bytes, over the limit of {}", frame_size,
+                                      limits().max_frame_bytes));
   }
   if (would_overflow(frame_size)) {
-    fail_reply(seqno, command_failed(
-                          "the reply was discarded, as those unread are past max_queued_bytes"));
     warn_about_peer("discarded replies", "has too much to read, so replies are discarded");
-    return;
+    return command_failed("the reply was discarded, as those unread are past max_queued_bytes");
   }
   if (!dispatcher_->is_running(*port_)) {
     expected_reply_size_ = std::max(expected_reply_size_, frame_size);
     largest_deferred_reply_this_tick_ = std::max(largest_deferred_reply_this_tick_, frame_size);
   }
   queue_reply(seqno, values);
-  if (tap_) tap_->on_answer(seqno, {.values = Args(values).view().packed()});
+  return {};
 }
 
 [[gnu::always_inline]] inline void TargetSession::queue_reply(std::uint32_t seqno,
@@ -261,11 +254,6 @@ void TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& values) {
   values.write_to(store_args_header(header.store(queue_output(header.frame_size())), values.count));
 }
 
-void TargetSession::fail_reply(std::uint32_t seqno, const Error& error) {
-  port_->note_failed_reply(error);
-  send_error(seqno, error);
-}
-
 /// The ceiling is a frame and twice `max_queued_bytes`, which only deferred answers can reach.
 bool TargetSession::would_overflow(std::size_t frame_size) const {
   const std::size_t total = unsent_bytes() + frame_size;
@@ -276,11 +264,10 @@ bool TargetSession::would_overflow(std::size_t frame_size) const {
 void TargetSession::send_error(std::uint32_t seqno, const Error& error) {
   ++tally().answered;
   ++tally().errors;
-  context().totals.errors_served.add(error.code);
+  context().observers.totals.errors_served.add(error.code);
   if (error.code == ErrorCode::bad_args || error.code == ErrorCode::no_such_method) {
     warn_about_peer("bad calls", "made a bad call: " + excerpt(error.note));
   }
-  if (tap_) tap_->on_answer(seqno, {.error = &error});
   queue_error(seqno, error);
 }
 

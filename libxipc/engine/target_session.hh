@@ -1,27 +1,24 @@
 #pragma once
 
+// The answering end of a connection. consume() takes each request from a batch that was read, finds
+// its method by the key, and gives it to the ReplyPort. Answers come back as send_reply() or
+// send_error(), and wait in the output until the turn ends.
+//
+// Requests run in order. While replies back up, or too many calls are unanswered, the session stops
+// reading, so a caller can only ever slow itself down. target_session_ticks.cc has what it does as
+// time passes.
+
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "libxipc/engine/completion.hh"
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
 #include "libxipc/engine/session.hh"
 #include "libxipc/wire/compact_frame.hh"
 #include "libxipc/wire/frame.hh"
 
 namespace xipc {
 
-/// Sees each call that reaches a handler, and its answer.
-class CallTap {
- public:
-  virtual ~CallTap() = default;
-  virtual void on_request(std::uint32_t seqno, std::string_view method, const PackedArgs& args) = 0;
-  virtual void on_answer(std::uint32_t seqno, const Outcome& outcome) = 0;
-};
-
-/// The answering end of a connection. It runs requests in order, and stops reading while its
-/// replies back up or too many are outstanding, so a caller can only ever slow itself down.
 class TargetSession final : public Session, private ReplySink {
  public:
   TargetSession(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
@@ -33,7 +30,9 @@ class TargetSession final : public Session, private ReplySink {
 
   /// Refuses new calls from now on, and finishes once no reply is owed. Until then, keepalives are
   /// answered as ever.
-  void wind_down();
+  void wind_down() override;
+
+  [[nodiscard]] Role role() const override { return Role::target; }
 
   /// Whether it holds as many of the caller's calls as it may, and whether another waits for that.
   [[nodiscard]] bool is_full() const;
@@ -41,8 +40,6 @@ class TargetSession final : public Session, private ReplySink {
 
   /// Answers 212 to the calls that do not fit, in place of pausing, until a tick passes with none.
   void shed_excess();
-
-  void set_tap(std::unique_ptr<CallTap> tap) { tap_ = std::move(tap); }
 
  private:
   std::size_t consume(Bytes input) override;
@@ -54,7 +51,7 @@ class TargetSession final : public Session, private ReplySink {
   [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* /*reason*/) override { port_->disconnect(); }
 
-  void send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
+  Result<void> send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
   void send_error(std::uint32_t seqno, const Error& error) override;
 
   [[nodiscard]] bool has_room_for_call() const;
@@ -75,21 +72,19 @@ class TargetSession final : public Session, private ReplySink {
   void answer_keepalive(std::uint32_t seqno);
   void show_life();
   void refuse_large_frame(std::uint32_t seqno, std::uint64_t frame_size);
-  void send_uncommon_reply(std::uint32_t seqno, const ArgsWriter& values);
+  Result<void> send_uncommon_reply(std::uint32_t seqno, const ArgsWriter& values);
   void queue_reply(std::uint32_t seqno, const ArgsWriter& values);
-  void fail_reply(std::uint32_t seqno, const Error& error);
   [[nodiscard]] bool would_overflow(std::size_t frame_size) const;
   void queue_error(std::uint32_t seqno, const Error& error);
 
   std::shared_ptr<Dispatcher> dispatcher_;
   boost::intrusive_ptr<ReplyPort> port_;
-  std::unique_ptr<CallTap> tap_;
 
   /// Most calls repeat the one before, and then cost no hashing. Empty if that was too long.
   std::string last_xrl_;
   /// Null until it has been looked up.
   MethodRecord* last_method_ = nullptr;
-  ProvenKeys proven_keys_;
+  AcceptedKeys accepted_keys_;
   /// Set while the next call waits for a key that the finder is about to tell us.
   std::optional<Subscription> key_wait_;
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
+
 namespace xipc {
 
 enum class FinderState : std::uint8_t {
@@ -18,7 +20,7 @@ enum class FinderState : std::uint8_t {
   refused,
 };
 
-std::string_view describe(FinderState state);
+XIPC_API std::string_view describe(FinderState state);
 
 /// A birth or a death. A watcher hears them alternately for each instance, a birth first.
 struct TargetEvent {

@@ -1,6 +1,6 @@
 #include "libxipc/finder_client/finder_address.hh"
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 
 namespace xipc {

@@ -4,10 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
+
 namespace xipc {
 
 /// Where a finder listens.
-struct FinderAddress {
+struct XIPC_API FinderAddress {
   /// A numeric address, or a name, which is looked up once when the router is made.
   std::string host = "127.0.0.1";
   std::uint16_t port = 19999;

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "interfaces/messages/finder_client_xif.hh"
+#include "interfaces/messages/finder_event_observer_xif.hh"
 #include "libxipc/finder_client/watches.hh"
 #include "libxipc/wire/xrl.hh"
-#include "xrl/messages/finder_client_xif.hh"
-#include "xrl/messages/finder_event_observer_xif.hh"
 
 namespace xipc {
 namespace {
@@ -19,8 +19,11 @@ class Tunnel final : private ReplySink {
  public:
   using Answer = Responder<client::DispatchTunneledXrlReply>;
 
-  Tunnel(const std::shared_ptr<Dispatcher>& methods, Watches& watches)
-      : methods_(*methods), watches_(watches), port_(new ReplyPort(methods, *this, finder_)) {}
+  Tunnel(const std::shared_ptr<Dispatcher>& methods, Watches& watches, unsigned max_nesting)
+      : methods_(*methods),
+        watches_(watches),
+        max_nesting_(max_nesting),
+        port_(new ReplyPort(methods, *this, finder_)) {}
   Tunnel(const Tunnel&) = delete;
   Tunnel& operator=(const Tunnel&) = delete;
   ~Tunnel() { port_->disconnect(); }
@@ -28,7 +31,7 @@ class Tunnel final : private ReplySink {
   void dispatch(std::string_view text, Answer answer) {
     const std::uint32_t number = ++last_number_;
     answers_.emplace(number, std::move(answer));
-    const auto xrl = Xrl::parse(text, methods_.context().limits.max_list_nesting);
+    const auto xrl = Xrl::parse(text, max_nesting_);
     const MethodPtr method = xrl ? methods_.find_keyed(xrl->method) : nullptr;
     if (method == nullptr) {
       send_error(number, xrl ? Error{ErrorCode::no_such_method} : xrl.error());
@@ -47,8 +50,9 @@ class Tunnel final : private ReplySink {
   }
 
  private:
-  void send_reply(std::uint32_t number, const ArgsWriter& /*values*/) override {
+  Result<void> send_reply(std::uint32_t number, const ArgsWriter& /*values*/) override {
     send_error(number, {ErrorCode::okay});
+    return {};
   }
 
   void send_error(std::uint32_t number, const Error& error) override {
@@ -60,6 +64,7 @@ class Tunnel final : private ReplySink {
 
   Dispatcher& methods_;
   Watches& watches_;
+  unsigned max_nesting_;
   Peer finder_{.family = "finder", .address = "finder"};
   boost::intrusive_ptr<ReplyPort> port_;
   std::map<std::uint32_t, Answer> answers_;
@@ -70,7 +75,8 @@ class Tunnel final : private ReplySink {
 
 std::vector<Subscription> serve_finder_calls(MethodHost& link_handlers,
                                              const std::shared_ptr<Dispatcher>& methods,
-                                             Watches& watches, const Forget& forget) {
+                                             Watches& watches, const Limits& limits,
+                                             const Forget& forget) {
   std::vector<Subscription> served;
   const auto acknowledge = [](const auto& /*args*/, Responder<void> answer) { answer.reply(); };
   served.push_back(serve<client::HelloMethod>(link_handlers, acknowledge));
@@ -85,8 +91,8 @@ std::vector<Subscription> serve_finder_calls(MethodHost& link_handlers,
         forget(args.target_name, {});
       }));
   served.push_back(serve<client::DispatchTunneledXrlMethod>(
-      link_handlers, [tunnel = std::make_unique<Tunnel>(methods, watches)](const auto& args,
-                                                                           Tunnel::Answer answer) {
+      link_handlers, [tunnel = std::make_unique<Tunnel>(methods, watches, limits.max_list_nesting)](
+                         const auto& args, Tunnel::Answer answer) {
         tunnel->dispatch(args.xrl, std::move(answer));
       }));
   served.push_back(serve<observer::XrlTargetBirthMethod>(methods->defaults(), acknowledge));

@@ -3,7 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
+#include "libxipc/engine/limits.hh"
 
 namespace xipc {
 
@@ -16,6 +17,7 @@ using Forget = std::function<void(std::string_view target, std::string_view meth
 /// calls run the router's own `methods`. The arguments must outlive the subscriptions.
 std::vector<Subscription> serve_finder_calls(MethodHost& link_handlers,
                                              const std::shared_ptr<Dispatcher>& methods,
-                                             Watches& watches, const Forget& forget);
+                                             Watches& watches, const Limits& limits,
+                                             const Forget& forget);
 
 }  // namespace xipc

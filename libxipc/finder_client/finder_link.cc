@@ -57,7 +57,7 @@ Result<std::shared_ptr<FinderSession>> FinderLink::dial() {
   if (!channel) return channel.error();
   auto session = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
                                                  is_tcp ? "stcp" : "unix", handlers_,
-                                                 FinderSession::Role::client);
+                                                 FinderSession::Role::finder_client);
   session->set_screen(admission_.screen_for_server());
   session->set_tracing(settings_.traces);
   return session;

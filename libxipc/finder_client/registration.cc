@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "xrl/messages/common_xif.hh"
-#include "xrl/messages/finder_xif.hh"
+#include "interfaces/messages/common_xif.hh"
+#include "interfaces/messages/finder_xif.hh"
 
 namespace xipc {
 

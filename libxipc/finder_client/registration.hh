@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
 #include "libxipc/finder_client/finder_link.hh"
 
 namespace xipc {

@@ -17,8 +17,8 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/base/string_map.hh"
 #include "libxipc/engine/limits.hh"
-#include "libxipc/engine/string_map.hh"
 #include "libxipc/finder_client/events.hh"
 
 namespace xipc {

@@ -1,8 +1,8 @@
 #include "libxipc/finder_client/watches.hh"
 
+#include "interfaces/messages/finder_event_notifier_xif.hh"
+#include "interfaces/messages/finder_xif.hh"
 #include "libxipc/wire/xrl.hh"
-#include "xrl/messages/finder_event_notifier_xif.hh"
-#include "xrl/messages/finder_xif.hh"
 
 namespace xipc {
 namespace {

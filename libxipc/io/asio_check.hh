@@ -13,7 +13,5 @@ static_assert(
     "libxipc was built with another Boost: use that one, or build libxipc with boost=DIR");
 
 #ifdef BOOST_ASIO_HAS_IO_URING_AS_DEFAULT
-static_assert(XIPC_IO_URING, "this Asio runs on io_uring: build libxipc with io_uring=1");
-#else
-static_assert(!XIPC_IO_URING, "libxipc was built for io_uring: compile with its package's flags");
+static_assert(false, "libxipc runs Asio on epoll: do not define BOOST_ASIO_DISABLE_EPOLL");
 #endif

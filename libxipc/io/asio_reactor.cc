@@ -6,7 +6,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-#include "libxipc/engine/subscription.hh"
+#include "libxipc/base/subscription.hh"
 #include "libxipc/io/handler_memory.hh"
 
 namespace xipc {

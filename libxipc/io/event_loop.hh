@@ -5,7 +5,8 @@
 #include <exception>
 #include <memory>
 
-#include "libxipc/engine/subscription.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/base/subscription.hh"
 #include "libxipc/io/asio_check.hh"
 
 namespace boost::asio {
@@ -18,7 +19,7 @@ class Pollable;
 class Reactor;
 
 /// A handle to the library's state in one io_context, which one thread at a time may run.
-class EventLoop {
+class XIPC_API EventLoop {
  public:
   explicit EventLoop(boost::asio::io_context& context);
 

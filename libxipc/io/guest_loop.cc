@@ -8,11 +8,11 @@
 #include <boost/asio/post.hpp>
 #include <stdexcept>
 
+#include "libxipc/base/error.hh"
 #include "libxipc/io/alarm_queue.hh"
 #include "libxipc/io/handler_memory.hh"
 #include "libxipc/io/standard_descriptors.hh"
 #include "libxipc/io/watch_set.hh"
-#include "libxipc/wire/error.hh"
 
 namespace xipc {
 namespace {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/engine/limits.hh"
 #include "libxipc/io/event_loop.hh"
 
@@ -14,7 +15,7 @@ namespace xipc {
 ///
 /// Only the library's own work ends that wait. A handler that the program posts to context() runs
 /// in the next step, but does not bring one about; Asio's sockets and timers belong elsewhere.
-class GuestLoop {
+class XIPC_API GuestLoop {
  public:
   using Time = std::chrono::steady_clock::time_point;
 

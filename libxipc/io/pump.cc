@@ -90,7 +90,7 @@ Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
 inline Pollable::Turn Pump::plan_next_turn(std::chrono::steady_clock::time_point now, bool moved,
                                            bool is_held) {
   // A long batch may keep the session from sleeping, and its keepalives need the ticks.
-  if (ticker_.is_dozing() && session_->rest_time() == Duration::zero()) ticker_.stir();
+  if (ticker_.is_skipping() && session_->rest_time() == Duration::zero()) ticker_.resume();
   // Whoever holds writes back has other work to do, which polling would only delay.
   const bool may_poll = !gate_.is_holding();
   if (is_held && gate_.is_shut() && session_->unsent_bytes() != 0) wait_at_gate();

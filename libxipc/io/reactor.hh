@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "libxipc/engine/limits.hh"
-#include "libxipc/engine/unique_function.hh"
+#include "libxipc/base/duration.hh"
+#include "libxipc/base/unique_function.hh"
 #include "libxipc/io/poller.hh"
 #include "libxipc/io/thread_guard.hh"
 #include "libxipc/io/write_gate.hh"

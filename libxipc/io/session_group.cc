@@ -7,11 +7,9 @@ namespace xipc {
 SessionGroup::SessionGroup(EventLoop loop, const Limits& limits, std::string log_name,
                            LogSink log_sink)
     : loop_(loop),
-      context_(std::make_shared<SessionContext>(SessionContext{
-          .limits = limits,
-          .logger = Logger(std::move(log_name), std::move(log_sink)),
-          .defer_exception =
-              [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); }})),
+      context_(std::make_shared<SessionContext>(
+          limits, Logger(std::move(log_name), std::move(log_sink)),
+          [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); })),
       ticker_(loop, limits.tick_period(), [this] { shared_from_this()->tick(); }) {}
 
 void SessionGroup::start(UniqueFunction<void(Duration)> on_tick,
@@ -54,7 +52,7 @@ void SessionGroup::tick() {
     if (!stopped_) ticker_.next(rest_time());
   });
   context_->logger.tick(ticker_.elapsed_for({}));
-  context_->followed_calls.trim();
+  context_->observers.trim();
   ticking_.assign(pumps_.begin(), pumps_.end());
   for (const auto& pump : ticking_) pump->tick();
   ticking_.clear();

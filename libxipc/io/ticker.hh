@@ -7,8 +7,8 @@
 
 namespace xipc {
 
-/// The one timer that gives a group of sessions their ticks. While they are all at rest it dozes
-/// through several periods at a time, so that a quiet process is seldom woken.
+/// The one timer that gives a group of sessions their ticks. While they are all at rest it skips
+/// several ticks at a time, so that a quiet process is seldom woken.
 class Ticker {
  public:
   using Clock = std::chrono::steady_clock;
@@ -25,19 +25,19 @@ class Ticker {
   }
 
   void stop() {
-    is_dozing_ = false;
+    is_skipping_ = false;
     timer_.cancel();
   }
 
-  [[nodiscard]] bool is_dozing() const { return is_dozing_; }
+  [[nodiscard]] bool is_skipping() const { return is_skipping_; }
 
-  /// Ends a doze. The next tick comes within a period.
-  void stir() {
-    if (!is_dozing_) return;
-    const Duration dozed = Clock::now() - last_tick_;
-    is_dozing_ = false;
-    if (dozed + period_ >= planned_) return;
-    planned_ = dozed + period_;
+  /// Stops skipping. The next tick comes within a period.
+  void resume() {
+    if (!is_skipping_) return;
+    const Duration skipped = Clock::now() - last_tick_;
+    is_skipping_ = false;
+    if (skipped + period_ >= planned_) return;
+    planned_ = skipped + period_;
     start(period_);
   }
 
@@ -50,9 +50,9 @@ class Ticker {
 
  private:
   void start(Duration delay) {
-    is_dozing_ = delay > period_;
+    is_skipping_ = delay > period_;
     timer_.start(delay, [this] {
-      is_dozing_ = false;
+      is_skipping_ = false;
       on_tick_();
     });
   }
@@ -62,7 +62,7 @@ class Ticker {
   UniqueFunction<void()> on_tick_;
   Clock::time_point last_tick_;
   Duration planned_{};
-  bool is_dozing_ = false;
+  bool is_skipping_ = false;
 };
 
 }  // namespace xipc

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "libxipc/engine/limits.hh"
+#include "libxipc/base/duration.hh"
 #include "libxipc/io/event_loop.hh"
 #include "libxipc/io/reactor.hh"
 

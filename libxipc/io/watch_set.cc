@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include "libxipc/wire/error.hh"
+#include "libxipc/base/error.hh"
 
 namespace xipc {
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "libxipc/base/unique_function.hh"
 #include "libxipc/engine/limits.hh"
-#include "libxipc/engine/unique_function.hh"
 
 namespace xipc {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "xrl/common_xif.hh"
-#include "xrl/finder_xif.hh"
+#include "interfaces/common_xif.hh"
+#include "interfaces/finder_xif.hh"
 
 namespace xipc {
 namespace {

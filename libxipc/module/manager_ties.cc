@@ -7,9 +7,9 @@
 #include <cstring>
 #include <filesystem>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/number.hh"
 #include "libxipc/transports/ip_endpoint.hh"
-#include "libxipc/wire/number.hh"
 
 namespace xipc {
 namespace {

@@ -6,12 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/module/systemd.hh"
 #include "libxipc/router/router.hh"
 
 namespace xipc {
 
-struct ModuleOptions {
+struct XIPC_API ModuleOptions {
   /// The defaults, changed by the environment. Throws SetupError for a bad value.
   static ModuleOptions from_environment();
 
@@ -46,7 +47,7 @@ struct PeerEvents {
 ///
 /// Make one in a process, before the objects that serve on it. Of its callbacks, only one given to
 /// on_stopped() may destroy it.
-class Module {
+class XIPC_API Module {
  public:
   /// Throws SetupError.
   Module(boost::asio::io_context& context, std::string_view class_name,

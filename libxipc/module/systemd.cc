@@ -8,9 +8,9 @@
 #include <deque>
 #include <limits>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/error.hh"
 #include "libxipc/transports/socket_channel.hh"
-#include "libxipc/wire/error.hh"
 
 namespace xipc {
 

@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/engine/limits.hh"
 #include "libxipc/io/timer.hh"
 
 namespace xipc {
 
-struct SystemdOptions {
+struct XIPC_API SystemdOptions {
   /// What systemd asked of this process. Throws SetupError for a bad value.
   static SystemdOptions from_environment();
 
@@ -21,7 +22,7 @@ struct SystemdOptions {
 
 /// Tells systemd how a service of Type=notify is doing. It feeds the watchdog from the io_context,
 /// so a handler that hangs gets the process restarted. It never waits for systemd.
-class SystemdNotifier {
+class XIPC_API SystemdNotifier {
  public:
   /// Throws SetupError if the socket's name cannot be an address.
   SystemdNotifier(boost::asio::io_context& context, const SystemdOptions& options);

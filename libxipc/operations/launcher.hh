@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/operations/operation.hh"
 
 namespace xipc {
@@ -11,7 +12,7 @@ namespace xipc {
 /// Starts operations on a router's thread, in the order asked, from any thread.
 ///
 /// `start(operation)` hands one to whatever will complete it, and must not complete it itself.
-class Launcher : public std::enable_shared_from_this<Launcher> {
+class XIPC_API Launcher : public std::enable_shared_from_this<Launcher> {
  public:
   explicit Launcher(EventLoop loop) : loop_(loop) {}
 

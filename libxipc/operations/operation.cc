@@ -7,7 +7,6 @@ namespace xipc {
 void Operation::complete(const Outcome& outcome) {
   if (is_finished()) return;
   Completion done = std::move(done_);
-  ending_ = outcome.error != nullptr ? outcome.error->code : ErrorCode::okay;
   deadline_.reset();
   // This may destroy the operation's last owner, so nothing after it touches a member.
   Subscription(std::move(place_)).cancel();

@@ -7,8 +7,9 @@
 #include <memory>
 #include <optional>
 
-#include "libxipc/engine/completion.hh"
+#include "libxipc/base/api.hh"
 #include "libxipc/io/timer.hh"
+#include "libxipc/wire/completion.hh"
 
 namespace xipc {
 
@@ -18,7 +19,7 @@ struct CallOptions {
 };
 
 /// Owned by whatever would complete it. If they all let go, its completion is dropped unrun.
-class Operation : public std::enable_shared_from_this<Operation> {
+class XIPC_API Operation : public std::enable_shared_from_this<Operation> {
  public:
   explicit Operation(Completion done) : done_(std::move(done)) {}
 
@@ -29,13 +30,10 @@ class Operation : public std::enable_shared_from_this<Operation> {
   void set_deadline(EventLoop loop, Duration timeout);
   void cancel_deadline() { deadline_.reset(); }
 
-  /// Runs `observer` before the completion, however the operation ends.
-  void observe(Completion observer) {
-    if (!is_finished()) done_ = in_turn(std::move(observer), std::move(done_));
+  /// Runs `first` before the completion, however the operation ends.
+  void precede_with(Completion first) {
+    if (!is_finished()) done_ = in_turn(std::move(first), std::move(done_));
   }
-
-  /// How it has ended. It is known by the time that the place is given up.
-  [[nodiscard]] ErrorCode ending() const { return ending_; }
 
   /// Keeps the operation's place in some queue, and gives that up as soon as the operation ends.
   /// It takes over from any earlier place, which must have been left already.
@@ -46,7 +44,6 @@ class Operation : public std::enable_shared_from_this<Operation> {
 
  private:
   Completion done_;
-  ErrorCode ending_ = ErrorCode::aborted;
   std::optional<Timer> deadline_;
   Subscription place_;
 };

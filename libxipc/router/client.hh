@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "libxipc/router/operation.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/operations/tokens.hh"
+#include "libxipc/router/options.hh"
 
 namespace xipc {
 
@@ -21,7 +23,7 @@ struct Route;
 /// destroyed.
 ///
 /// Use it on the router's thread. Only calls with a completion token may start on another.
-class Client {
+class XIPC_API Client {
  public:
   Client(Router& router, std::string_view target);
 

@@ -7,7 +7,7 @@
 
 // Asio 1.81's awaitable.hpp uses std::exchange without including it.
 #include <utility>
-// A comment keeps the line above in its place.
+// A comment keeps the line above in its slot.
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
@@ -19,8 +19,8 @@
 #include <optional>
 #include <vector>
 
-#include "libxipc/engine/responder.hh"
-#include "libxipc/engine/unique_function.hh"
+#include "libxipc/base/unique_function.hh"
+#include "libxipc/dispatch/responder.hh"
 
 namespace xipc::detail {
 
@@ -43,10 +43,10 @@ class KeptCall {
   std::vector<std::uint8_t> atoms_;
 };
 
-/// Where one worker at a time rests.
-class RestingPlace {
+/// Holds one idle worker, so that the next call need not start a new coroutine.
+class IdleWorkerSlot {
  public:
-  explicit RestingPlace(boost::asio::io_context& context) : context_(context) {}
+  explicit IdleWorkerSlot(boost::asio::io_context& context) : context_(context) {}
 
   [[nodiscard]] boost::asio::io_context& context() const { return context_; }
 
@@ -56,12 +56,12 @@ class RestingPlace {
   }
 
   /// Requires is_free(). Ends with the next call in `call`, or with none if it did not come soon.
-  boost::asio::awaitable<void> rest(KeptCall& call) {
+  boost::asio::awaitable<void> wait_for_call(KeptCall& call) {
     return boost::asio::async_initiate<const boost::asio::use_awaitable_t<>, void()>(
         Initiation{*this, call}, boost::asio::use_awaitable);
   }
 
-  /// False, with nothing done, if no worker rests.
+  /// False, with nothing done, if no worker waits.
   bool hand_over(const PackedArgs& args, RawResponder& responder) {
     const auto sleeper = sleeper_.lock();
     if (!sleeper || !sleeper->wake) return false;
@@ -77,18 +77,18 @@ class RestingPlace {
   };
 
   struct Initiation {
-    void operator()(auto wake) const { place.lie_down({&call, std::move(wake)}); }
+    void operator()(auto wake) const { slot.occupy({&call, std::move(wake)}); }
 
-    RestingPlace& place;
+    IdleWorkerSlot& slot;
     KeptCall& call;
   };
 
-  void lie_down(Sleeper&& newcomer) {
+  void occupy(Sleeper&& newcomer) {
     if (const auto sleeper = sleeper_.lock()) {
       *sleeper = std::move(newcomer);
       return;
     }
-    // The task that ends the rest owns the worker, which therefore goes if the io_context does.
+    // The task that ends the wait owns the worker, which therefore goes if the io_context does.
     const auto sleeper = std::make_shared<Sleeper>(std::move(newcomer));
     sleeper_ = sleeper;
     boost::asio::post(context_, [sleeper] {
@@ -111,21 +111,21 @@ class CoroutineMethod {
 
   CoroutineMethod(boost::asio::io_context& context, Coroutine coroutine)
       : coroutine_(std::make_shared<Coroutine>(std::move(coroutine))),
-        place_(std::make_shared<RestingPlace>(context)) {}
+        slot_(std::make_shared<IdleWorkerSlot>(context)) {}
 
   void operator()(const PackedArgs& args, RawResponder&& responder) const {
-    if (place_->hand_over(args, responder)) return;
+    if (slot_->hand_over(args, responder)) return;
     KeptCall call;
     call.assign(args, std::move(responder));
-    boost::asio::co_spawn(place_->context(), work(coroutine_, place_, std::move(call)),
+    boost::asio::co_spawn(slot_->context(), work(coroutine_, slot_, std::move(call)),
                           boost::asio::detached);
   }
 
  private:
-  /// A worker that rests does not keep the program's callable alive.
+  /// An idle worker does not keep the program's callable alive.
   static boost::asio::awaitable<void> work(std::weak_ptr<Coroutine> offered,
-                                           std::shared_ptr<RestingPlace> place, KeptCall call) {
-    const auto home = place->context().get_executor();
+                                           std::shared_ptr<IdleWorkerSlot> slot, KeptCall call) {
+    const auto home = slot->context().get_executor();
     while (call.responder) {
       Responder<Reply> responder(std::move(call.responder));
       typename Method::Args args{};
@@ -144,12 +144,12 @@ class CoroutineMethod {
         }
         responder.reply(*result);
       }
-      if (place->is_free()) co_await place->rest(call);
+      if (slot->is_free()) co_await slot->wait_for_call(call);
     }
   }
 
   std::shared_ptr<Coroutine> coroutine_;
-  std::shared_ptr<RestingPlace> place_;
+  std::shared_ptr<IdleWorkerSlot> slot_;
 };
 
 }  // namespace xipc::detail

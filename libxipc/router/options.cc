@@ -1,6 +1,6 @@
 #include "libxipc/router/options.hh"
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 
 namespace xipc {
 

@@ -7,15 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "libxipc/base/api.hh"
+#include "libxipc/base/log.hh"
 #include "libxipc/engine/limits.hh"
-#include "libxipc/engine/log.hh"
 #include "libxipc/finder_client/finder_address.hh"
 #include "libxipc/operations/operation.hh"
 #include "libxipc/transports/family.hh"
 
 namespace xipc {
 
-struct RouterOptions {
+struct XIPC_API RouterOptions {
   /// The defaults, changed by the variables named below. Throws SetupError for a bad value.
   static RouterOptions from_environment();
 

@@ -4,8 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "libxipc/engine/completion.hh"
+#include "libxipc/base/api.hh"
 #include "libxipc/router/options.hh"
+#include "libxipc/wire/completion.hh"
 
 namespace xipc {
 
@@ -16,7 +17,7 @@ struct Route;
 /// One method of one target, for a binding that encodes and decodes atoms by itself. It remembers
 /// how the method was resolved, so a call looks nothing up. Its calls keep their order with those
 /// of every Client for that name, and go on if it is destroyed. Use it on the router's thread.
-class RemoteMethod {
+class XIPC_API RemoteMethod {
  public:
   /// With a `family` other than "finder", the XRL is resolved already and `target` is an address.
   RemoteMethod(Router& router, std::string_view target, std::string_view method,

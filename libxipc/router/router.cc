@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "libxipc/engine/target_session.hh"
 #include "libxipc/router/router_core.hh"
 
 namespace xipc {
@@ -43,7 +42,7 @@ std::size_t Router::unsent_bytes() const {
 
 bool Router::has_unsent_replies() const {
   return std::ranges::any_of(core_->group_->sessions(), [](const auto& session) {
-    return session->unsent_bytes() != 0 && dynamic_cast<TargetSession*>(session.get()) != nullptr;
+    return session->unsent_bytes() != 0 && session->role() == Session::Role::target;
   });
 }
 

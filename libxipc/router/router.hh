@@ -5,10 +5,12 @@
 #include <string_view>
 #include <variant>
 
-#include "libxipc/engine/method_host.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/dispatch/method_host.hh"
+#include "libxipc/finder_client/events.hh"
 #include "libxipc/router/client.hh"
-#include "libxipc/router/events.hh"
 #include "libxipc/router/options.hh"
+#include "libxipc/serving/process_status.hh"
 #include "libxipc/wire/xrl.hh"
 
 namespace xipc {
@@ -20,7 +22,7 @@ class RouterCore;
 /// It belongs to the one thread that runs its io_context, and keeps that context busy until it is
 /// shut down or destroyed. Any callback may destroy it. Plain callbacks that are pending are then
 /// dropped, and operations with a completion token end as aborted.
-class Router final : public MethodHost {
+class XIPC_API Router final : public MethodHost {
  public:
   static constexpr Duration default_shutdown_timeout = std::chrono::seconds(5);
 

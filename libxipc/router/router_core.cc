@@ -22,10 +22,9 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
                options_.trace_finder},
               finder_handlers_),
       destinations_(*group_, *launcher_, finder_, admission_, families_,
-                    {options_.spin_limit, options_.trace_calls, link_local_zone(options_)}),
-      reception_(*group_, admission_, finder_, methods_,
-                 {options_.spin_limit, options_.trace_calls}),
-      monitor_door_(methods_->defaults(), *group_, std::string(class_name)),
+                    {options_.spin_limit, link_local_zone(options_)}),
+      reception_(*group_, admission_, finder_, methods_, options_.spin_limit),
+      monitor_listener_(methods_->defaults(), *group_, std::string(class_name)),
       registration_(take_identity(class_name), *methods_, finder_, *launcher_,
                     {.registered = [this] { handle_registration(); },
                      .settled = [this](const Result<void>& result) { handle_settlement(result); }}),
@@ -39,6 +38,8 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
                      },
                  .ended = [this](const Result<void>& result) { tear_down(result); }}),
       at_loop_shutdown_(loop.at_shutdown([this] { shared_from_this()->close(); })) {
+  if (options_.trace_calls)
+    tracer_.emplace(group_->context()->observers, group_->context()->logger);
   offer_built_in_methods();
   methods_->on_change([this](const std::string& name) { registration_.method_changed(name); });
   registration_.set_enabled(options_.start_enabled);
@@ -74,7 +75,7 @@ void RouterCore::offer_built_in_methods() {
   built_in_methods_.push_back(
       serve_inspection(*methods_, *group_, [this] { return destinations_.pending_calls(); }));
   built_in_methods_.push_back(
-      serve_finder_calls(*finder_handlers_, methods_, watches_,
+      serve_finder_calls(*finder_handlers_, methods_, watches_, options_.limits,
                          [this](std::string_view target, std::string_view method) {
                            destinations_.forget(target, method);
                          }));
@@ -139,7 +140,7 @@ Subscription RouterCore::watch(Watches::Kind kind, std::string_view name,
   return watches_.add(kind, name, std::move(callback));
 }
 
-Subscription RouterCore::wait_in(Observers<Result<void>>& waits, const OperationPtr& operation) {
+Subscription RouterCore::wait_in(CallbackList<Result<void>>& waits, const OperationPtr& operation) {
   return waits.add([this, operation](const Result<void>& result) {
     launcher_->complete_later(operation, result);
   });
@@ -204,7 +205,7 @@ void RouterCore::tear_down(const Result<void>& result) {
   process_.status = ProcessStatus::done;
   finder_problem_ = reason;
   reception_.stop_listening();
-  monitor_door_.close();
+  monitor_listener_.close();
   ready_waits_.notify(context, reason);
   target_waits_.notify(context, reason);
   watches_.clear();
@@ -222,6 +223,7 @@ void RouterCore::close() {
   launcher_->close();
   at_loop_shutdown_.cancel();
   tear_down({});
+  tracer_.reset();
   methods_->close();
   finder_handlers_->close();
   for (auto* waits : {&ready_waits_, &target_waits_, &shutdown_waits_}) waits->clear();

@@ -13,10 +13,11 @@
 
 #include "libxipc/finder_client/registration.hh"
 #include "libxipc/finder_client/watches.hh"
+#include "libxipc/monitor/monitor_listener.hh"
+#include "libxipc/observe/call_tracer.hh"
 #include "libxipc/router/options.hh"
 #include "libxipc/router/shutdown.hh"
 #include "libxipc/serving/common_methods.hh"
-#include "libxipc/serving/monitor_door.hh"
 
 namespace xipc {
 
@@ -44,7 +45,7 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   void set_finder_state(FinderState state, const Result<void>& reason);
 
   Subscription watch(Watches::Kind kind, std::string_view name, Watches::Callback callback);
-  Subscription wait_in(Observers<Result<void>>& waits, const OperationPtr& operation);
+  Subscription wait_in(CallbackList<Result<void>>& waits, const OperationPtr& operation);
   void wait_until_ready(const OperationPtr& operation);
   void wait_for_target(const std::string& name, const OperationPtr& operation);
 
@@ -58,27 +59,28 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   Admission admission_;
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<SessionGroup> group_;
+  std::optional<CallTracer> tracer_;
   std::shared_ptr<Dispatcher> methods_;
   std::shared_ptr<Dispatcher> finder_handlers_;
   FinderLink finder_;
   Destinations destinations_;
   Reception reception_;
-  MonitorDoor monitor_door_;
+  MonitorListener monitor_listener_;
   Registration registration_;
   Watches watches_;
 
   FinderState finder_state_ = FinderState::connecting;
   Result<void> finder_problem_;
-  Observers<FinderState> finder_observers_;
-  Observers<Result<void>> ready_waits_;
-  Observers<Result<void>> target_waits_;
+  CallbackList<FinderState> finder_observers_;
+  CallbackList<Result<void>> ready_waits_;
+  CallbackList<Result<void>> target_waits_;
 
   ProcessState process_;
-  Observers<> startup_observers_;
-  Observers<> shutdown_observers_;
+  CallbackList<> startup_observers_;
+  CallbackList<> shutdown_observers_;
 
   Shutdown shutdown_;
-  Observers<Result<void>> shutdown_waits_;
+  CallbackList<Result<void>> shutdown_waits_;
 
   std::vector<std::vector<Subscription>> built_in_methods_;
   Subscription at_loop_shutdown_;

@@ -2,7 +2,7 @@
 
 // What the code that xrlgen writes needs.
 
-#include "libxipc/engine/method_host.hh"
+#include "libxipc/dispatch/method_host.hh"
 #include "libxipc/router/client.hh"
 #include "libxipc/router/router.hh"
 #include "libxipc/wire/fields.hh"

@@ -1,7 +1,7 @@
 #include "libxipc/serving/common_methods.hh"
 
+#include "interfaces/messages/common_xif.hh"
 #include "libxipc/version.hh"
-#include "xrl/messages/common_xif.hh"
 
 namespace xipc {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/engine/method_host.hh"
+#include "libxipc/dispatch/method_host.hh"
 #include "libxipc/serving/process_status.hh"
 
 namespace xipc {

@@ -1,9 +1,6 @@
 #include "libxipc/serving/inspection.hh"
 
-#include "libxipc/engine/caller_session.hh"
-#include "libxipc/engine/finder_session.hh"
-#include "libxipc/serving/monitor_session.hh"
-#include "xrl/messages/xipc_inspect_xif.hh"
+#include "interfaces/messages/xipc_inspect_xif.hh"
 
 namespace xipc {
 namespace {
@@ -31,20 +28,6 @@ inspect::DescribeReply describe_methods(const Dispatcher& dispatcher) {
   return reply;
 }
 
-template <typename Table>
-void append_method(Table& table, const MethodRecord& method) {
-  table.methods.push_back(method.name);
-  append_counters(table, method.counters);
-}
-
-inspect::GetMethodStatsReply method_stats(const Dispatcher& dispatcher) {
-  inspect::GetMethodStatsReply table;
-  for (const auto& [name, method] : dispatcher.methods()) {
-    if (method->handler != nullptr) append_method(table, *method);
-  }
-  return table;
-}
-
 inspect::GetMethodPageReply method_page(const Dispatcher& dispatcher, std::string_view after) {
   inspect::GetMethodPageReply page;
   for (std::size_t bucket = 0; bucket < Latencies::bound_count; ++bucket) {
@@ -56,40 +39,29 @@ inspect::GetMethodPageReply method_page(const Dispatcher& dispatcher, std::strin
     if (method.handler == nullptr) continue;
     page.more = page.methods.size() == methods_per_page;
     if (page.more) break;
-    append_method(page, method);
+    page.methods.push_back(method.name);
+    append_counters(page, method.counters);
     std::ranges::copy(method.latencies.counts, std::back_inserter(page.latency_counts));
     page.latency_sums.push_back(method.latencies.sum);
   }
   return page;
 }
 
-bool is_outgoing(const Session& session) {
-  return dynamic_cast<const CallerSession*>(&session) != nullptr;
-}
+bool is_outgoing(const Session& session) { return session.role() == Session::Role::caller; }
 
 /// A router's link to the finder, and a monitor's connection, are the library's own affair.
 bool carries_calls(const Session& session) {
-  const auto* link = dynamic_cast<const FinderSession*>(&session);
-  return link != nullptr ? link->role() == FinderSession::Role::finder
-                         : dynamic_cast<const MonitorSession*>(&session) == nullptr;
+  return session.role() != Session::Role::finder_client &&
+         session.role() != Session::Role::monitored;
 }
 
-template <typename Table>
-void append_connection(Table& table, const Session& session) {
+void append_connection(inspect::GetConnectionPageReply& table, const Session& session) {
   table.ids.push_back(session.peer().connection_id);
   table.peers.push_back(session.peer().to_string());
   table.families.push_back(session.peer().family);
   table.outgoing.push_back(is_outgoing(session));
   table.queued_bytes.push_back(session.unsent_bytes());
   append_counters(table, session.counters());
-}
-
-inspect::GetConnectionStatsReply connection_stats(const SessionGroup& group) {
-  inspect::GetConnectionStatsReply table;
-  for (const auto& session : group.sessions()) {
-    if (carries_calls(*session)) append_connection(table, *session);
-  }
-  return table;
 }
 
 inspect::GetConnectionPageReply connection_page(const SessionGroup& group, std::uint64_t after) {
@@ -104,15 +76,15 @@ inspect::GetConnectionPageReply connection_page(const SessionGroup& group, std::
 }
 
 inspect::GetTotalsReply totals(const SessionGroup& group, std::size_t pending_calls) {
-  SessionContext& context = *group.context();
-  const auto& served = context.totals.errors_served.counts;
-  const auto& made = context.totals.errors_made.counts;
+  CallObservers& observers = group.context()->observers;
+  const auto& served = observers.totals.errors_served.counts;
+  const auto& made = observers.totals.errors_made.counts;
   inspect::GetTotalsReply reply{
       .errors_served = {served.begin(), served.end()},
       .errors_made = {made.begin(), made.end()},
-      .calls_made = context.totals.other_calls_made,
+      .calls_made = observers.totals.other_calls_made,
       .pending_calls = pending_calls,
-      .longest_turn = static_cast<std::uint64_t>(context.stopwatch.longest_turn().count())};
+      .longest_turn = static_cast<std::uint64_t>(observers.stopwatch.longest_turn().count())};
   for (const ErrorCode code : ErrorCounts::codes) {
     reply.error_codes.push_back(static_cast<std::uint32_t>(code));
   }
@@ -146,12 +118,8 @@ std::vector<Subscription> serve_inspection(Dispatcher& dispatcher, const Session
   std::vector<Subscription> served;
   served.push_back(serve_report<inspect::DescribeMethod>(
       dispatcher, [&dispatcher](NoArgs) { return describe_methods(dispatcher); }));
-  served.push_back(serve_report<inspect::GetMethodStatsMethod>(
-      dispatcher, [&dispatcher](NoArgs) { return method_stats(dispatcher); }));
   served.push_back(serve_report<inspect::GetMethodPageMethod>(
       dispatcher, [&dispatcher](const auto& args) { return method_page(dispatcher, args.after); }));
-  served.push_back(serve_report<inspect::GetConnectionStatsMethod>(
-      dispatcher, [&group](NoArgs) { return connection_stats(group); }));
   served.push_back(serve_report<inspect::GetConnectionPageMethod>(
       dispatcher, [&group](const auto& args) { return connection_page(group, args.after); }));
   served.push_back(serve_report<inspect::GetTotalsMethod>(

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
 #include "libxipc/io/session_group.hh"
 
 namespace xipc {

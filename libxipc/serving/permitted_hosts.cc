@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "interfaces/messages/xipc_directory_xif.hh"
 #include "libxipc/admission/entrance.hh"
-#include "xrl/messages/xipc_directory_xif.hh"
 
 namespace xipc {
 namespace {

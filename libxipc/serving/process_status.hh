@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
+
 namespace xipc {
 
 /// What common/0.1/get_status reports.
@@ -16,6 +18,6 @@ enum class ProcessStatus : std::uint8_t {
   done,
 };
 
-std::string_view describe(ProcessStatus status);
+XIPC_API std::string_view describe(ProcessStatus status);
 
 }  // namespace xipc

@@ -5,16 +5,15 @@
 #include <functional>
 
 #include "libxipc/engine/target_session.hh"
-#include "libxipc/operations/trace.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 
 namespace xipc {
 
 Reception::Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
-                     std::shared_ptr<Dispatcher> dispatcher, Settings settings)
+                     std::shared_ptr<Dispatcher> dispatcher, Duration spin_limit)
     : group_(group),
       dispatcher_(std::move(dispatcher)),
-      settings_(settings),
+      spin_limit_(spin_limit),
       permitted_hosts_(finder),
       entrance_(group, admission,
                 {.admits_host = std::bind_front(&PermittedHosts::admits, &permitted_hosts_),
@@ -65,11 +64,8 @@ void Reception::stop_listening() {
 void Reception::serve(std::unique_ptr<Channel> channel, std::string_view family) {
   const auto session =
       std::make_shared<TargetSession>(group_.context(), std::move(channel), family, dispatcher_);
-  if (settings_.traces) {
-    session->set_tap(make_call_tracer(group_.context()->logger, session->peer()));
-  }
   ++connections_;
-  group_.run(session, settings_.spin_limit, [this] {
+  group_.run(session, spin_limit_, [this] {
     --connections_;
     if (on_closed_) on_closed_();
   });
@@ -77,9 +73,7 @@ void Reception::serve(std::unique_ptr<Channel> channel, std::string_view family)
 
 void Reception::finish_connections(UniqueFunction<void()> on_closed) {
   on_closed_ = std::move(on_closed);
-  for (const auto& session : group_.sessions()) {
-    if (auto* target = dynamic_cast<TargetSession*>(session.get())) target->wind_down();
-  }
+  for (const auto& session : group_.sessions()) session->wind_down();
 }
 
 }  // namespace xipc

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "libxipc/admission/entrance.hh"
-#include "libxipc/engine/dispatcher.hh"
+#include "libxipc/dispatch/dispatcher.hh"
 #include "libxipc/finder_client/registration.hh"
 #include "libxipc/io/session_group.hh"
 #include "libxipc/serving/permitted_hosts.hh"
@@ -16,14 +16,8 @@ namespace xipc {
 /// The serving side of a router: its listeners, and the connections that they bring.
 class Reception {
  public:
-  /// As in RouterOptions.
-  struct Settings {
-    Duration spin_limit;
-    bool traces;
-  };
-
   Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
-            std::shared_ptr<Dispatcher> dispatcher, Settings settings);
+            std::shared_ptr<Dispatcher> dispatcher, Duration spin_limit);
 
   /// Throws SetupError if one of XORP's own families cannot listen. Any other is left out with a
   /// warning, and callers fall back to those.
@@ -50,7 +44,7 @@ class Reception {
 
   SessionGroup& group_;
   std::shared_ptr<Dispatcher> dispatcher_;
-  Settings settings_;
+  Duration spin_limit_;
   UniqueFunction<void()> on_closed_;
   PermittedHosts permitted_hosts_;
   Entrance entrance_;

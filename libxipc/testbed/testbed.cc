@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "finder/server.hh"
+#include "libxipc/finder/server.hh"
 
 namespace xipc {
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/xipc.hh"
 
 namespace xipc {
@@ -21,7 +22,7 @@ class Server;
 ///
 /// Declare it before the routers that use it. Nothing happens except inside run_until() and the
 /// functions that await. It suits any test framework.
-class Testbed {
+class XIPC_API Testbed {
  public:
   explicit Testbed(const Limits& finder_limits = {});
   Testbed(const Testbed&) = delete;

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <array>
 
+#include "libxipc/base/letter_case.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/transports/in_process.hh"
 #include "libxipc/transports/pipe.hh"
 #include "libxipc/transports/plugin_loader.hh"
 #include "libxipc/transports/shared_memory.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
-#include "libxipc/wire/letter_case.hh"
-#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/engine/channel.hh"
 
 namespace xipc {
@@ -29,7 +30,7 @@ struct ListenOptions {
 };
 
 /// A way to move bytes between routers. One object may serve many routers, on any threads.
-class Family {
+class XIPC_API Family {
  public:
   Family() = default;
   Family(const Family&) = delete;

@@ -12,9 +12,9 @@
 #include <cstring>
 #include <memory>
 
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/wire/address.hh"
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {

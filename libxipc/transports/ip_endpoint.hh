@@ -6,13 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/transports/socket_channel.hh"
 
 namespace xipc {
 
 /// A numeric IPv4 or IPv6 address and a port. A link-local address may name its interface in a
 /// zone, as fe80::1%eth0 does.
-struct IpEndpoint {
+struct XIPC_API IpEndpoint {
   std::string host{};
   std::uint16_t port = 0;
 
@@ -43,10 +44,10 @@ struct IpEndpoint {
 std::string zone_of(std::string_view host);
 
 /// An address as others must be told it, since a zone means something only on this machine.
-std::string without_zone(std::string_view host);
+XIPC_API std::string without_zone(std::string_view host);
 
 /// The numeric address of a host name, IPv4 if it has one. It blocks, so it is for start-up only.
-Result<std::string> look_up_host(const std::string& name);
+XIPC_API Result<std::string> look_up_host(const std::string& name);
 
 /// The address of ours from which `peer` would be reached. Nothing is sent.
 Result<std::string> local_address_toward(const IpEndpoint& peer);

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include "libxipc/base/result.hh"
 #include "libxipc/io/descriptor.hh"
-#include "libxipc/wire/result.hh"
 
 namespace xipc {
 

@@ -10,8 +10,8 @@
 #include <climits>
 #include <vector>
 
+#include "libxipc/base/split.hh"
 #include "libxipc/transports/plugin.hh"
-#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {

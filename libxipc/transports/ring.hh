@@ -21,7 +21,7 @@
 #include <span>
 #include <type_traits>
 
-#include "libxipc/wire/bytes.hh"
+#include "libxipc/base/bytes.hh"
 
 namespace xipc {
 

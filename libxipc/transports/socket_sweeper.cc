@@ -9,9 +9,9 @@
 
 #include <array>
 
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/transports/socket_file.hh"
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
 
 namespace xipc {
 namespace {

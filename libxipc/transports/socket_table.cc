@@ -12,8 +12,8 @@
 #include <sstream>
 #include <vector>
 
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 
 namespace xipc {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/result.hh"
 
 namespace xipc {
 

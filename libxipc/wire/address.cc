@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include "libxipc/wire/number.hh"
+#include "libxipc/base/number.hh"
 
 namespace xipc {
 namespace {

@@ -9,14 +9,15 @@
 #include <string>
 #include <string_view>
 
-#include "libxipc/wire/bytes.hh"
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/base/bytes.hh"
+#include "libxipc/base/result.hh"
 
 namespace xipc {
 
 /// An address in network byte order. Use it as Ipv4, Ipv6 or Mac.
 template <std::size_t Size>
-class Address {
+class XIPC_API Address {
  public:
   using Octets = std::array<std::uint8_t, Size>;
   static constexpr unsigned bits = Size * 8;
@@ -73,7 +74,7 @@ using Mac = Address<6>;
 
 /// A network. Its host bits are always zero.
 template <typename A>
-class Prefix {
+class XIPC_API Prefix {
  public:
   constexpr Prefix() = default;
 
@@ -113,7 +114,7 @@ std::ostream& operator<<(std::ostream& out, const Prefix<A>& prefix) {
 }
 
 /// A MAC address as text, which is how it travels, with no allocation.
-class MacText {
+class XIPC_API MacText {
  public:
   explicit MacText(const Mac& mac) : size_(size_of(mac)) { store(text_.data(), mac); }
 

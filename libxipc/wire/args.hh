@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/wire/atom.hh"
 
 namespace xipc {
@@ -32,7 +33,7 @@ struct ArgsWriter {
 };
 
 /// Owned atoms whose names and types are chosen at run time: arguments, or the members of a list.
-class Args {
+class XIPC_API Args {
  public:
   Args() = default;
   explicit Args(const ArgsView& view) : Args(ArgsWriter::of(view)) {}

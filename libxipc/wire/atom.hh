@@ -5,8 +5,9 @@
 #include <optional>
 #include <string_view>
 
+#include "libxipc/base/api.hh"
+#include "libxipc/base/result.hh"
 #include "libxipc/wire/codec.hh"
-#include "libxipc/wire/result.hh"
 
 namespace xipc {
 
@@ -36,7 +37,7 @@ struct PackedArgs {
 };
 
 /// Checked atoms, borrowed: the arguments of a call, or the members of a list of any type.
-class ArgsView {
+class XIPC_API ArgsView {
  public:
   class Iterator {
    public:
@@ -93,7 +94,7 @@ class ArgsView {
 };
 
 template <>
-struct Codec<ArgsView> {
+struct XIPC_API Codec<ArgsView> {
   static constexpr AtomType type = AtomType::list;
   static std::size_t size(const ArgsView& value) { return 4 + value.bytes().size(); }
   static std::uint8_t* write(std::uint8_t* out, const ArgsView& value) {
@@ -114,6 +115,6 @@ struct Codec<ArgsView> {
 };
 
 /// Whether an atom may have this name: up to 65,535 of `A-Za-z0-9_-`.
-bool is_atom_name(std::string_view name);
+XIPC_API bool is_atom_name(std::string_view name);
 
 }  // namespace xipc

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "libxipc/wire/letter_case.hh"
+#include "libxipc/base/letter_case.hh"
 
 namespace xipc {
 namespace {

@@ -14,8 +14,9 @@
 #include <string_view>
 #include <vector>
 
+#include "libxipc/base/api.hh"
+#include "libxipc/base/bytes.hh"
 #include "libxipc/wire/address.hh"
-#include "libxipc/wire/bytes.hh"
 
 namespace xipc {
 
@@ -38,10 +39,10 @@ enum class AtomType : std::uint8_t {
 };
 
 /// The type's name in XRLs, such as "ipv4net" or "bool".
-std::string_view type_name(AtomType type);
+XIPC_API std::string_view type_name(AtomType type);
 
 /// Takes any letter case.
-std::optional<AtomType> parse_atom_type(std::string_view name);
+XIPC_API std::optional<AtomType> parse_atom_type(std::string_view name);
 
 inline constexpr unsigned default_max_nesting = 16;
 

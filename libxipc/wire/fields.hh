@@ -11,6 +11,7 @@
 #include <tuple>
 #include <utility>
 
+#include "libxipc/base/api.hh"
 #include "libxipc/wire/args.hh"
 #include "libxipc/wire/list.hh"
 
@@ -41,8 +42,8 @@ struct FieldShape {
 
 /// Finds each field's value by name, or by position if no atom has a name. Fails with a 101 that
 /// names the field and both types.
-Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> fields,
-                          std::span<Bytes> values);
+XIPC_API Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> fields,
+                                   std::span<Bytes> values);
 
 namespace detail {
 

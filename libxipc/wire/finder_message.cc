@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/wire/text.hh"
 
 namespace xipc {

@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/api.hh"
+#include "libxipc/base/result.hh"
 
 namespace xipc {
 
 /// One message on a finder link, without the length that precedes it.
-struct FinderMessage {
+struct XIPC_API FinderMessage {
   /// XORP hangs up on anything longer.
   static constexpr std::size_t max_size = 65536;
 

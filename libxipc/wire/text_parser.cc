@@ -5,9 +5,9 @@
 #include <charconv>
 #include <limits>
 
-#include "libxipc/wire/letter_case.hh"
-#include "libxipc/wire/number.hh"
-#include "libxipc/wire/split.hh"
+#include "libxipc/base/letter_case.hh"
+#include "libxipc/base/number.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/wire/text.hh"
 
 namespace xipc {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "libxipc/wire/split.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/wire/text.hh"
 
 namespace xipc {

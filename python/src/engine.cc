@@ -4,7 +4,7 @@
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <chrono>
 
-#include "libxipc/router/asio_tokens.hh"
+#include "libxipc/operations/asio_tokens.hh"
 #include "python_calls.hh"
 
 namespace xipc::python {

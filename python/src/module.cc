@@ -5,11 +5,11 @@
 #include <pybind11/stl.h>
 
 #include "engine.hh"
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 #include "libxipc/finder/server.hh"
 #include "libxipc/version.hh"
-#include "tools/xrl/description.hh"
-#include "tools/xrl/suggestion.hh"
+#include "tools/signatures/description.hh"
+#include "tools/signatures/suggestion.hh"
 
 namespace xipc::python {
 namespace {

@@ -23,22 +23,22 @@ class ReplyPacer {
   void note_reply(const Router& router, std::size_t size) {
     // Adding up the router's bytes takes time for each connection, so it is seldom done.
     uncounted_ += size;
-    if (uncounted_ < allowance / 4) return;
+    if (uncounted_ < budget / 4) return;
     uncounted_ = 0;
     const std::size_t unsent = router.unsent_bytes();
     stalled_ = std::min(stalled_, unsent);
-    if (!held_until_ && unsent > stalled_ + allowance) held_until_ = Clock::now() + longest_hold;
+    if (!held_until_ && unsent > stalled_ + budget) held_until_ = Clock::now() + longest_hold;
   }
 
   void note_step(const Router& router) {
     if (!held_until_) return;
     const std::size_t unsent = router.unsent_bytes();
     if (Clock::now() >= *held_until_) stalled_ = unsent;
-    if (unsent <= stalled_ + allowance) held_until_.reset();
+    if (unsent <= stalled_ + budget) held_until_.reset();
   }
 
  private:
-  static constexpr std::size_t allowance = Limits{}.max_queued_bytes;
+  static constexpr std::size_t budget = Limits{}.max_queued_bytes;
   static constexpr std::chrono::milliseconds longest_hold{250};
 
   std::size_t uncounted_ = 0;

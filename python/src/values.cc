@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "python_calls.hh"
-#include "tools/xrl/suggestion.hh"
+#include "tools/signatures/suggestion.hh"
 
 namespace xipc::python {
 namespace {

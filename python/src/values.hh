@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "libxipc/wire/fields.hh"
-#include "tools/xrl/signature.hh"
+#include "tools/signatures/signature.hh"
 
 namespace xipc::python {
 

@@ -60,7 +60,7 @@ MISFITS = [
 
 
 def echoes_served(target):
-    stats = target.get_method_stats()
+    stats = target.get_method_page(after="")
     return stats.calls[stats.methods.index("sample/0.1/echo")]
 
 

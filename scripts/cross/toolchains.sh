@@ -39,7 +39,7 @@ prepare_fmt12() {
     command -v micromamba >/dev/null || { say "fmt12 needs micromamba on the PATH"; exit 1; }
     micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge "$fmt_package"
   fi
-  options=("cxxflags=-isystem $prefix/include" "linkflags=-L$prefix/lib -Wl,-rpath,$prefix/lib")
+  options=("CXXFLAGS=-isystem $prefix/include" "LDFLAGS=-L$prefix/lib -Wl,-rpath,$prefix/lib")
 }
 
 # Debian has no binary packages for big-endian MIPS or for musl, so the libraries come from source.
@@ -54,7 +54,7 @@ use_compilers() {
   archive gtest_main "$googletest/googletest/src/gtest_main.cc"
   archive gmock "$googletest/googlemock/src/gmock-all.cc"
   archive rapidcheck "$sources"/rapidcheck-*/src/{.,detail,gen,gen/detail}/*.cpp
-  options=("CC=$cc" "CXX=$cxx" "cxxflags=$flags" "linkflags=-L$build/libraries")
+  options=("CC=$cc" "CXX=$cxx" "CXXFLAGS=$flags" "LDFLAGS=-L$build/libraries")
 }
 
 # With package lists of its own, so that the system's apt settings stay as they are.

@@ -33,7 +33,7 @@ def test_helpers(env: Env) -> Nodes:
 
 def _launcher(env: Env, prefix: Node) -> tuple[Nodes, Nodes]:
     # The selector is loaded into any program, which a sanitizer's library cannot be.
-    plain = ["-O2", "-fPIC", "-Wall", "-Wextra"]
+    plain = ["-fPIC", "-Wall", "-Wextra"]
     selector = env.LoadableModule(
         prefix.File("lib/xipc/libxipc_selector.so"),
         objects(env, find(env, "adapter/launch/*.c"), CCFLAGS=plain),

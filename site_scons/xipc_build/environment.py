@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from SCons.Errors import UserError
-from SCons.Script import ARGUMENTS, BoolVariable, EnumVariable, Environment, Help, Variables
+from SCons.Script import Environment, Help
 
-from xipc_build import Env
+from xipc_build import Env, options
 
 _SANITIZED = ["-O1", "-g1", "-fno-omit-frame-pointer"]
 _ASAN = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -36,12 +36,12 @@ Targets:
   fuzzers   the libFuzzer programs (variant=fuzz)
   NAME      one program or suite, such as xorp_finder or wire_tests; lib is the library
 
-Options, as NAME=VALUE:
+Options, as NAME=VALUE. The build folder remembers those that shape it, and prefix:
 """
 
 
 def make_environment() -> Env:
-    variables = _variables()
+    variables = options.variables()
     env = Environment(
         variables=variables,
         tools=["gcc", "g++", "gnulink", "ar", "textfile", "install", "compilation_db", "xrlgen"],
@@ -63,32 +63,8 @@ def make_environment() -> Env:
     return env
 
 
-def _variables() -> Env:
-    fuzz = ARGUMENTS.get("variant") == "fuzz"
-    variables = Variables(None, ARGUMENTS)
-    variables.AddVariables(
-        EnumVariable("variant", "the kind of build", "release", tuple(_VARIANTS)),
-        ("CXX", "the C++ compiler", "clang++-19" if fuzz else os.environ.get("CXX", "g++")),
-        ("CC", "the C compiler", "clang-19" if fuzz else os.environ.get("CC", "gcc")),
-        ("cxxflags", "more C++ compiler flags", os.environ.get("CXXFLAGS", "")),
-        ("linkflags", "more linker flags", os.environ.get("LDFLAGS", "")),
-        ("boost", "the prefix or include folder of another Boost", ""),
-        ("xorp", "a build folder of XORP, for which to build xipc_run and the adapter", ""),
-        ("xorp_source", "that XORP's source (default: what the build was made from)", ""),
-        BoolVariable("io_uring", "run Asio on io_uring in place of epoll", False),
-        BoolVariable("werror", "treat warnings as errors", True),
-        BoolVariable("verbose", "print whole commands", False),
-        ("builddir", "where to build (default: build, or build/VARIANT)", ""),
-        ("prefix", "where the installed tree will live", "/usr/local"),
-        ("DESTDIR", "a staging folder to install under", os.environ.get("DESTDIR", "")),
-        ("suites", "what check runs, such as wire,python or gtest (default: all)", ""),
-    )
-    return variables
-
-
 def _choose_folders(env: Env) -> None:
-    default = "build" if env["variant"] == "release" else f"build/{env['variant']}"
-    build = env.Dir(os.path.expanduser(env["builddir"]) or default)
+    build = env.Dir(options.build_folder())
     if build == env.Dir("#"):
         raise UserError("builddir must not be the source folder")
     env.Replace(BUILD=build, GENERATED=build.Dir("gen"))
@@ -97,18 +73,18 @@ def _choose_folders(env: Env) -> None:
 
 def _choose_flags(env: Env) -> None:
     optimisation, instrumentation = _VARIANTS[env["variant"]]
+    given = {name: shlex.split(str(env[name])) for name in options.FLAGS}
     env.Replace(
         INSTRUMENTATION=instrumentation,
         OPTIMISATION=optimisation,
-        CFLAGS=["-std=c11"],
-        CXXFLAGS=["-std=c++20", *shlex.split(env["cxxflags"])],
-        CCFLAGS=["$OPTIMISATION", "-Wall", "-Wextra", "-pthread", *instrumentation],
+        CPPFLAGS=given["CPPFLAGS"],
+        CFLAGS=["-std=c11", "$OPTIMISATION", *given["CFLAGS"]],
+        CXXFLAGS=["-std=c++20", "$OPTIMISATION", *given["CXXFLAGS"]],
+        CCFLAGS=["-Wall", "-Wextra", "-pthread", *instrumentation],
         CPPPATH=["#", env["GENERATED"], env["GENERATED"].Dir("stubs")],
-        LINKFLAGS=["-pthread", "-Wl,--as-needed", *instrumentation, *shlex.split(env["linkflags"])],
+        LINKFLAGS=["-pthread", "-Wl,--as-needed", *instrumentation, *given["LDFLAGS"]],
         LIBS=["fmt", "dl"],
         STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME=True,
-        PUBLIC_DEFINES=[],
-        PUBLIC_LIBS=[],
         BOOST_INCLUDE="",
     )
     # One set of objects serves both libraries; these flags keep calls within it direct.
@@ -124,10 +100,6 @@ def _choose_flags(env: Env) -> None:
     if env["boost"]:
         env["BOOST_INCLUDE"] = _boost_include(env["boost"])
         env.Append(CXXFLAGS=["-isystem", env["BOOST_INCLUDE"]])
-    if env["io_uring"]:
-        env["PUBLIC_DEFINES"] = ["BOOST_ASIO_HAS_IO_URING", "BOOST_ASIO_DISABLE_EPOLL"]
-        env["PUBLIC_LIBS"] = ["uring"]
-        env.Append(CPPDEFINES=env["PUBLIC_DEFINES"], LIBS=env["PUBLIC_LIBS"])
 
 
 def _boost_include(option: str) -> str:
@@ -156,7 +128,8 @@ def _shorten_output(env: Env) -> None:
 
 def preprocess(env: Env, source: str) -> str | None:
     """What the C++ compiler expands `source` to, or None if it cannot."""
-    command = [*shlex.split(env["CXX"]), *env["CXXFLAGS"], "-E", "-P", "-x", "c++", "-"]
+    flags = [flag for flag in (*env["CXXFLAGS"], *env["CPPFLAGS"]) if flag != "$OPTIMISATION"]
+    command = [*shlex.split(env["CXX"]), *flags, "-E", "-P", "-x", "c++", "-"]
     try:
         result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     except FileNotFoundError:

@@ -10,11 +10,10 @@ from SCons.Errors import UserError
 from SCons.Tool import CScanner
 
 from xipc_build import VERSION, Env, Node, Nodes
-from xipc_build.boundary import public_headers
 from xipc_build.environment import preprocess
 
 _OLDEST_BOOST = 108100
-_FOLDERS_WITH_INTERFACES = ("bench", "docs", "examples", "finder", "fuzz", "libxipc", "tools")
+_FOLDERS_WITH_INTERFACES = ("bench", "docs", "examples", "finder", "libxipc", "tests/fuzz", "tools")
 
 
 def written_by(env: Env, target: Node, sources: Nodes, make: Callable[[Nodes], bytes]) -> Nodes:
@@ -64,11 +63,6 @@ def headers(env: Env) -> Nodes:
     # rewritten. In a parallel build, objects would then lose what that header includes.
     CScanner.scan_check = None
     nodes = _version_header(env) + _stubs(env)
-    for path in public_headers():
-        if path.is_relative_to("finder"):
-            # Lets the build tree spell these as an installed tree does.
-            forward = f'#pragma once\n#include "{path}"\n'
-            nodes += text_file(env, env["GENERATED"].File(f"libxipc/{path}"), forward)
     env.Alias("headers", nodes)
     return nodes
 
@@ -88,17 +82,16 @@ def _version_header(env: Env) -> Nodes:
 
 #define XIPC_VERSION "{VERSION}"
 
-// How the library's Asio was built. A program that shares an io_context with it must match.
+// The Boost of the library's Asio. A program that shares an io_context with it must match.
 #define XIPC_BOOST_VERSION {boost_version(env)}
-#define XIPC_IO_URING {int(env["io_uring"])}
 """
     return text_file(env, env["GENERATED"].File("libxipc/version.hh"), text)
 
 
 def _stubs(env: Env) -> Nodes:
     nodes = []
-    for source in env.Glob("#xrl/*.xif"):
-        header = env["GENERATED"].File(f"xrl/{Path(source.name).stem}_xif.hh")
+    for source in env.Glob("#interfaces/*.xif"):
+        header = env["GENERATED"].File(f"interfaces/{Path(source.name).stem}_xif.hh")
         nodes += env.Xrlgen(header, source, XRLGENFLAGS=["--namespace", "xipc::xif"])
         # For the layers beneath the router, which the full stubs include.
         nodes += env.Xrlgen(
@@ -113,5 +106,5 @@ def _stubs(env: Env) -> Nodes:
             if sources.setdefault(name, path) != path:
                 raise UserError(f"{sources[name]} and {path} would both make {name}")
             header = env["GENERATED"].File(f"stubs/{name}")
-            nodes += env.Xrlgen(header, str(path), XRLGENPATH=["#xrl"])
+            nodes += env.Xrlgen(header, str(path), XRLGENPATH=["#interfaces"])
     return nodes

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from SCons.Script import COMMAND_LINE_TARGETS, Action
 
@@ -22,7 +21,7 @@ _LINKED_FROM_DOCS = (
     "examples/hello",
     "tools/route_feed",
     "examples/seqpacket",
-    "xrl",
+    "interfaces",
 )
 
 
@@ -45,7 +44,7 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
         "lib/cmake/xipc": _from_templates(env, "packaging/*.cmake.in")
         + find(env, "packaging/*.cmake"),
         "share/man/man1": pages,
-        "share/xipc/xif": find(env, "xrl/*.xif"),
+        "share/xipc/xif": find(env, "interfaces/*.xif"),
         "share/xipc/scons": find(env, "site_scons/site_tools/xrlgen.py"),
         "share/xipc/wireshark": find(env, "packaging/wireshark/*.lua"),
         "lib/systemd/system": find(
@@ -83,9 +82,6 @@ def _shared_library(env: Env, folder: Node) -> Nodes:
     def make_links(target: Nodes, source: Nodes, env: Env) -> None:
         for link, destination in zip(target, (library.name, f"../{soname}"), strict=True):
             os.symlink(destination, link.abspath)
-        released_link = Path(folder.abspath, "libxipc.so")
-        if released_link.is_symlink() and os.readlink(released_link).startswith(soname):
-            released_link.unlink()
 
     installed: Nodes = env.Install(folder, library)
     links = [folder.File(soname), folder.File("xipc/libxipc.so")]
@@ -103,23 +99,20 @@ def _man_page(env: Env, program: Node) -> Nodes:
 def _headers(env: Env) -> dict[str, Nodes]:
     headers = {"include/libxipc": [env["GENERATED"].File("libxipc/version.hh")]}
     for path in public_headers():
-        folder = path.parent if path.is_relative_to("libxipc") else "libxipc" / path.parent
-        headers.setdefault(f"include/{folder}", []).append(env.File(f"#{path}"))
+        headers.setdefault(f"include/{path.parent}", []).append(env.File(f"#{path}"))
     return headers
 
 
 def _from_templates(env: Env, pattern: str) -> Nodes:
-    # Asio is compiled into the user's program too, so it needs the library's Boost and defines.
-    compile_flags = [f"-D{name}" for name in env["PUBLIC_DEFINES"]] + env["INSTRUMENTATION"]
-    link_flags = [f"-l{name}" for name in env["PUBLIC_LIBS"]] + env["INSTRUMENTATION"]
+    # Asio is compiled into the user's program too, so it needs the library's Boost.
     boost = env["BOOST_INCLUDE"]
     values = {
         "VERSION": VERSION,
         "MAJOR_VERSION": VERSION.partition(".")[0],
         "BOOST_INCLUDE": boost,
         "BOOST_FLAG": f"-isystem {boost}" if boost else "",
-        "COMPILE_FLAGS": " ".join(compile_flags),
-        "LINK_FLAGS": " ".join(link_flags),
+        "COMPILE_FLAGS": " ".join(env["INSTRUMENTATION"]),
+        "LINK_FLAGS": " ".join(env["INSTRUMENTATION"]),
         "RPATH_FLAG": "" if env["prefix"].rstrip("/") == "/usr" else "-Wl,-rpath,${libdir}",
     }
     nodes = []

@@ -1,6 +1,6 @@
-"""Precompiled headers, which spare each file of a sanitized build the parsing of common ones.
+"""Precompiled headers, which spare each file the parsing of common ones.
 
-The other variants do without, so that they still notice a missing #include.
+Unless it is sanitized, the library does without, so that a missing #include is still noticed.
 """
 
 from SCons.Action import Action
@@ -23,13 +23,13 @@ _COMMON = [
     "vector",
     "fmt/format.h",
 ]
-_HEADERS = {"library": _COMMON, "tests": [*_COMMON, "gmock/gmock.h"]}
+_HEADERS = {"programs": _COMMON, "tests": [*_COMMON, "gmock/gmock.h"]}
 
 
 def precompiled(env: Env, kind: str, optimisation: list[str]) -> tuple[list[str], list[Node]]:
     """The flags that use the header of that kind, and what must be built before they can."""
-    if not env["INSTRUMENTATION"]:
-        return [], []
+    if kind == "library":
+        return precompiled(env, "programs", optimisation) if env["INSTRUMENTATION"] else ([], [])
     header = env["GENERATED"].File(f"precompiled/{kind}.hh")
     # Clang looks for this suffix too.
     compiled = env.File(f"{header.abspath}.gch")

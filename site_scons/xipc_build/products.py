@@ -8,13 +8,14 @@ from typing import Any
 from SCons.Script import Literal
 
 from xipc_build import VERSION, Env, Node, Nodes
-from xipc_build.boundary import public_headers
-from xipc_build.exports import version_script
-from xipc_build.generated import written_by
+from xipc_build.generated import text_file
 from xipc_build.precompiled import precompiled
 
 LAYERS = (
+    "base",
     "wire",
+    "observe",
+    "dispatch",
     "engine",
     "io",
     "transports",
@@ -23,17 +24,20 @@ LAYERS = (
     "finder_client",
     "calling",
     "serving",
+    "monitor",
     "router",
+    "finder",
     "module",
+    "testbed",
 )
 
 # Each program's sources. It is built if the first pattern matches something.
 _PROGRAMS = {
-    "xorp_finder": ["finder/main*.cc"],
-    "test_xrl_sender": ["libxipc/tests/pair/sender*.cc", "libxipc/tests/pair/receiver.cc"],
-    "test_xrl_receiver": ["libxipc/tests/pair/receiver_main*.cc", "libxipc/tests/pair/receiver.cc"],
+    "xorp_finder": ["finder/*.cc"],
+    "test_xrl_sender": ["tools/pair/sender*.cc", "tools/pair/receiver.cc"],
+    "test_xrl_receiver": ["tools/pair/receiver_main*.cc", "tools/pair/receiver.cc"],
     "call_xrl": ["tools/call_xrl/*.cc", "tools/common/*.cc"],
-    "xrl": ["tools/xrl/*.cc", "tools/common/*.cc"],
+    "xrl": ["tools/xrl/*.cc", "tools/xrl/*/*.cc", "tools/signatures/*.cc", "tools/common/*.cc"],
     "route_feed": ["tools/route_feed/*.cc", "tools/common/line_reader.cc"],
     "hello": ["examples/hello/*.cc"],
     "xorp_beacon": ["examples/beacon/main.cc"],
@@ -50,7 +54,7 @@ def find(env: Env, *patterns: str, without: Sequence[str] = ()) -> Nodes:
     ]
 
 
-def objects(env: Env, sources: Nodes, kind: str = "library", **overrides: Any) -> Nodes:
+def objects(env: Env, sources: Nodes, kind: str = "programs", **overrides: Any) -> Nodes:
     """Compiles each source once, however many programs use it. Other nodes pass through."""
     nodes = []
     for source in env.arg2nodes(sources, env.fs.File):
@@ -70,14 +74,23 @@ def objects(env: Env, sources: Nodes, kind: str = "library", **overrides: Any) -
     return nodes
 
 
+def joined(env: Env, name: str, sources: Nodes) -> Nodes:
+    """One source that includes them all, so that their headers are compiled only once."""
+    if len(sources) < 2:
+        return sources
+    lines = "".join(f'#include "{source.path}"\n' for source in sources)
+    return text_file(env, env["GENERATED"].File(f"joined/{name}.cc"), lines)
+
+
 def libraries(env: Env) -> Nodes:
-    sources = find(env, *(f"libxipc/{layer}/*.cc" for layer in LAYERS))
-    sources += find(env, "finder/*.cc", "libxipc/testbed/*.cc", without=["main*.cc"])
-    env.Replace(SHARED_LIBRARY=[], STATIC_LIBRARY=[], LIBRARY_OBJECTS=[])
-    if not sources:
-        return []
-    members = env["LIBRARY_OBJECTS"] = objects(env, sources)
-    exports = _exports(env, members)
+    sources = []
+    for layer in LAYERS:
+        files = find(env, f"libxipc/{layer}/*.cc")
+        # The other variants show that each file compiles by itself.
+        sources += joined(env, layer, files) if env["INSTRUMENTATION"] else files
+    hidden = [*env["CCFLAGS"], "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+    members = env["LIBRARY_OBJECTS"] = objects(env, sources, "library", CCFLAGS=hidden)
+    exports = env.File("#libxipc/exports.map")
     target = f"{env['BUILD'].abspath}/lib/libxipc"
     env["STATIC_LIBRARY"] = env.StaticLibrary(target, members)
     env["SHARED_LIBRARY"] = env.SharedLibrary(
@@ -94,17 +107,6 @@ def libraries(env: Env) -> Nodes:
     nodes: Nodes = [*env["SHARED_LIBRARY"], *env["STATIC_LIBRARY"]]
     env.Alias("lib", nodes)
     return nodes
-
-
-def _exports(env: Env, members: Nodes) -> Node:
-    headers = [env.File(f"#{path}") for path in public_headers()]
-
-    def render(_sources: Nodes) -> bytes:
-        texts = [header.get_text_contents() for header in headers]
-        return version_script(texts, [member.abspath for member in members]).encode()
-
-    sources = [*headers, *members, env.File("#site_scons/xipc_build/exports.py")]
-    return written_by(env, env["BUILD"].File("obj/libxipc.map"), sources, render)[0]
 
 
 def link(env: Env, target: Node, members: Nodes, **overrides: Any) -> Nodes:

@@ -3,18 +3,16 @@
 import importlib.util
 import os
 import shlex
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import SCons.SConsign
 from SCons.Action import Action
 from SCons.Errors import UserError
-from SCons.Script import ARGLIST
 
-from xipc_build import Env, Nodes
-from xipc_build.products import LAYERS, find, link, link_with_internals, objects, plugin
+from xipc_build import Env, Nodes, options
+from xipc_build.products import LAYERS, find, joined, link, link_with_internals, objects, plugin
+from xipc_build.running import failing
 
 _SUITES = {
     **{name: f"libxipc/tests/{name}" for name in (*LAYERS, "faults", "load")},
@@ -25,7 +23,13 @@ _TEST_LIBRARIES = ("gmock", "gtest_main", "gtest", "rapidcheck")
 
 # Program code that a suite tests directly, and the files of it that only a program can use.
 _CODE_UNDER_TEST = {
-    "tools": ["tools/call_xrl/*.cc", "tools/xrl/*.cc", "tools/common/*.cc"],
+    "tools": [
+        "tools/call_xrl/*.cc",
+        "tools/xrl/*.cc",
+        "tools/xrl/*/*.cc",
+        "tools/signatures/*.cc",
+        "tools/common/*.cc",
+    ],
     "adapter": ["adapter/bridge/*.cc"],
 }
 _ENTRY_POINTS = ("main.cc", "options.cc")
@@ -37,10 +41,10 @@ _BORROWED = {
 }
 
 
-def _test_objects(env: Env, *patterns: str) -> Nodes:
+def _test_objects(env: Env, sources: Nodes) -> Nodes:
     """Unoptimised, since tests take far longer to optimise than to run."""
     flags = ["-O0" if flag.startswith("-O") else flag for flag in env["OPTIMISATION"]]
-    return objects(env, find(env, *patterns), "tests", OPTIMISATION=flags)
+    return objects(env, sources, "tests", OPTIMISATION=flags)
 
 
 def suites(env: Env) -> dict[str, Nodes]:
@@ -48,8 +52,8 @@ def suites(env: Env) -> dict[str, Nodes]:
     for name, folder in _SUITES.items():
         if not find(env, f"{folder}/*.cc"):
             continue
-        members = _test_objects(env, f"{folder}/*.cc", "libxipc/tests/support/*.cc")
-        members += _test_objects(env, *_BORROWED.get(name, []))
+        members = _test_objects(env, joined(env, f"{name}_tests", find(env, f"{folder}/*.cc")))
+        members += _test_objects(env, find(env, *_BORROWED.get(name, [])))
         members += objects(env, find(env, *_CODE_UNDER_TEST.get(name, []), without=_ENTRY_POINTS))
         target = env["BUILD"].File(f"tests/{name}_tests")
         found[name] = link_with_internals(env, target, members, _TEST_LIBRARIES)
@@ -63,7 +67,7 @@ def helpers(env: Env) -> Nodes:
     for source in find(env, "libxipc/tests/programs/*.cc", "examples/tests/programs/*.cc"):
         target = env["BUILD"].File(f"tests/{Path(source.name).stem}")
         linker = link_with_internals if source.is_under(env.Dir("#libxipc")) else link
-        program = linker(env, target, _test_objects(env, source.path))
+        program = linker(env, target, _test_objects(env, [source]))
         env.Alias(target.name, program)
         nodes += program
     for source in find(env, "libxipc/tests/plugins/*.c"):
@@ -78,7 +82,7 @@ def fuzzers(env: Env) -> Nodes:
     if sources:
         archives[:0] = env.StaticLibrary(env["BUILD"].File("obj/libtools.a"), objects(env, sources))
     nodes = []
-    for source in find(env, "fuzz/*_fuzzer.cc"):
+    for source in find(env, "tests/fuzz/*_fuzzer.cc"):
         target = env["BUILD"].File(f"bin/{Path(source.name).stem}")
         nodes += env.Program(
             target,
@@ -92,10 +96,12 @@ def fuzzers(env: Env) -> Nodes:
 
 
 def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
-    """Suites run one at a time and after the build, so that none competes for the CPU."""
-    commands = {name: [nodes[0].abspath, "--gtest_brief=1"] for name, nodes in binaries.items()}
-    has_pytest = importlib.util.find_spec("pytest") is not None
-    commands[_PYTHON_SUITE] = [sys.executable if has_pytest else "python3", "-m", "pytest", "-q"]
+    """Suites run after the build."""
+    python = sys.executable if importlib.util.find_spec("xdist") else "python3"
+    workers = 2 * len(os.sched_getaffinity(0))
+    # It takes longest, so it starts first.
+    commands = {_PYTHON_SUITE: [python, "-m", "pytest", "-q", f"-n{workers}", "--dist=loadgroup"]}
+    commands |= {name: [nodes[0].abspath, "--gtest_brief=1"] for name, nodes in binaries.items()}
     chosen = env["suites"].split(",") if env["suites"] else list(commands)
     if chosen == ["gtest"]:
         chosen = list(binaries)
@@ -107,7 +113,9 @@ def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
     def run_suites(target: Nodes, source: Nodes, env: Env) -> int:
         # The package test reuses this build, so the record of it must be on disk already.
         SCons.SConsign.write()
-        failed = [name for name in chosen if not _passes(env, name, commands[name])]
+        failed = failing(
+            {name: commands[name] for name in chosen}, env.Dir("#").abspath, _variables(env)
+        )
         print(f"FAILED: {', '.join(failed)}" if failed else f"Passed: {', '.join(chosen)}")
         return 1 if failed else 0
 
@@ -118,18 +126,12 @@ def check(env: Env, binaries: dict[str, Nodes], needed: Nodes) -> None:
     env.AlwaysBuild(env.Alias("check", built, Action(run_suites, None)))
 
 
-def _passes(env: Env, name: str, command: list[str]) -> bool:
-    top = env.Dir("#").abspath
-    variables = {
+def _variables(env: Env) -> dict[str, str]:
+    chosen = (f"{name}={value}" for name, value in options.chosen().items())
+    return {
         "UBSAN_OPTIONS": "print_stacktrace=1",
         **os.environ,
-        "XIPC_SOURCE_DIR": top,
+        "XIPC_SOURCE_DIR": env.Dir("#").abspath,
         "XIPC_BUILD_DIR": env["BUILD"].abspath,
-        "XIPC_BUILD_OPTIONS": shlex.join(f"{name}={value}" for name, value in ARGLIST),
+        "XIPC_BUILD_OPTIONS": shlex.join(chosen),
     }
-    print(f"== {name}", flush=True)
-    start = time.monotonic()
-    status = subprocess.run(command, cwd=top, env=variables, check=False).returncode
-    verdict = f"FAILED with status {status}" if status else "passed"
-    print(f"== {name} {verdict} in {time.monotonic() - start:.1f} s", flush=True)
-    return status == 0

@@ -40,7 +40,7 @@ def find_xorp(build_option: str, source_option: str) -> Xorp:
     if not (build / "xorp_config.h").is_file():
         raise UserError(
             f"xorp={build_option}: there is no xorp_config.h; name XORP's CMake build folder, "
-            "or obj/HOST if it was built with SCons"
+            "or obj/HOST if it was built with SCons. To forget an earlier one, give xorp="
         )
     source = Path(source_option).expanduser().resolve() if source_option else _source_of(build)
     if not (source / "libxipc/xrl_router.hh").is_file():

@@ -246,7 +246,7 @@ def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, fa
             while_deaf.enter_context(procfs.stopped(deaf.pid))
         for _ in range(5):
             assert other.echo(target) == echoed_on(family)
-        served = other.call("target/xipc_inspect/0.1/get_connection_stats").text
+        served = other.call("target/xipc_inspect/0.1/get_connection_page?after:u64=0").text
         assert any(int(size) > reply_size for size in column(served, "queued_bytes"))
 
     assert [deaf.next_ending().code for _ in range(calls)] == [100] * calls
@@ -257,7 +257,7 @@ def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, fa
 @each_family
 def test_deferred_replies_to_a_caller_that_never_reads_stay_under_32_mib(rig, finder, family):
     def most_bytes_queued():
-        served = other.call("target/xipc_inspect/0.1/get_connection_stats").text
+        served = other.call("target/xipc_inspect/0.1/get_connection_page?after:u64=0").text
         return max(map(int, column(served, "queued_bytes")))
 
     calls, xrl = 100, "target/puppet/0.1/inflate_later?size:u32="

@@ -9,12 +9,9 @@ import pytest
 
 from tests.support.stand_in import (
     PAGED,
-    UNPAGED,
     StandIn,
     connection_page,
-    connection_stats,
     method_page,
-    method_stats,
 )
 from tests.support.tool_support import PING, Registrar, documents, start_target, xrl_json
 
@@ -27,15 +24,13 @@ def offering(rig, methods):
         peer.answers = {
             "get_method_page": method_page(["a"]),
             "get_connection_page": connection_page([1]),
-            "get_method_stats": method_stats(["old"]),
-            "get_connection_stats": connection_stats([9]),
         }
         yield peer
 
 
 @pytest.fixture
 def peer(rig):
-    with offering(rig, PAGED + UNPAGED) as started:
+    with offering(rig, PAGED) as started:
         yield started
 
 
@@ -91,19 +86,10 @@ def test_tops_percentiles_are_of_the_calls_since_the_last_refresh(rig, peer):
     assert re.search(r" 1\.5 us +1\.99 us\n", rig.run("xrl", "top", "peer", "-n1", "-d1ms").stdout)
 
 
-@pytest.mark.parametrize("offered", [UNPAGED, PAGED + UNPAGED], ids=["201", "202"])
-def test_a_target_without_pages_is_read_whole(rig, offered):
-    with offering(rig, offered) as peer:
-        peer.answers["get_method_page"] = 202
-        stats = xrl_json(rig, "stats", "peer")
-        peer.requests.clear()
-        *_, refresh = documents(rig.run("xrl", "top", "-n3", "-d1ms", "--json").stdout)
-    (method,), (link,) = stats["methods"], stats["connections"]
-    assert (method["method"], method["calls"], method["p99_us"], link["id"]) == ("old", 7, None, 9)
-    assert "old" in [row["method"] for row in refresh["methods"]]
-    # It is asked for a page only once.
-    assert sum(b"get_method_page" in request for request in peer.requests) <= 1
-    assert not any(row["per_second"]["errors"] for row in refresh["methods"])
+def test_a_target_without_counters_is_asked_for_them_only_once(rig, peer):
+    peer.answers["get_method_page"] = 202
+    assert len(documents(rig.run("xrl", "top", "-n3", "-d1ms", "--json").stdout)) == 3
+    assert sum(b"get_method_page" in request for request in peer.requests) == 1
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,8 @@ from tests.support.stand_in import (
     GET_STATUS,
     PAGED,
     READY,
-    UNPAGED,
     StandIn,
     method_page,
-    method_stats,
     totals,
 )
 from tests.support.tool_support import PING, Registrar, is_harmless, start_target, xrl_json
@@ -135,18 +133,15 @@ def test_each_figure_goes_to_its_series(rig, peer):
 
 def test_targets_that_fail_are_down_and_the_rest_still_come(rig, registrar, peer):
     stuck = start_target(rig, "stuck")
-    peer.answers["get_method_stats"] = method_stats(["old"])
     registrar.register([("stock", peer.path)], [GET_STATUS])
-    registrar.register([("released", peer.path)], [GET_STATUS, *UNPAGED])
     registrar.register([("gone", rig.dir / "none")], [GET_STATUS])
     registrar.register([("off", peer.path)], [GET_STATUS], enabled=False)
     peer.answers["get_totals"] = totals() | {"errors_made:u64": []}
     with stopped(stuck.pid):
         samples = metrics(rig)
     up = {name.split()[0] for name, value in family(samples, "up").items() if value}
-    assert (up, len(family(samples, "up"))) == ({"finder", "stock", "released"}, 7)
+    assert (up, len(family(samples, "up"))) == ({"finder", "stock"}, 6)
     assert [key[0] for key in samples if "stock" in key] == ["ready", "up"]
-    assert samples["method_calls_total", "released", "0", "old"] == 7
 
 
 def test_a_named_target_that_is_not_there_is_down(rig, finder):

@@ -34,9 +34,6 @@ def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
         f"DESTDIR={work}/stage",
         "prefix=/opt/xipc",
     ]
-    # As an installation of the first release would have left it.
-    (work / "stage/opt/xipc/lib").mkdir(parents=True)
-    (work / "stage/opt/xipc/lib/libxipc.so").symlink_to("libxipc.so.0.1.0")
     run("scons", "install", *OPTIONS, *places, cwd=source)
     shutil.copytree(source / "examples/hello", work / "hello")
     shutil.rmtree(source)

@@ -72,13 +72,13 @@ def test_all_that_inline_functions_call_is_exported(
     assert called - exported == set()
 
 
-def test_the_adapter_includes_only_public_headers(prefix: Path) -> None:
+def test_the_adapter_includes_only_public_headers_and_plain_helpers(prefix: Path) -> None:
     folders = [path for path in (SOURCE_DIR / "adapter").iterdir() if path.name != "tests"]
     sources = [path for folder in folders for path in folder.glob("*.[ch]*")]
-    pattern = re.compile(r'^\s*#\s*include\s*["<]((?:libxipc|finder)/.+?)[">]', re.MULTILINE)
+    pattern = re.compile(r'^\s*#\s*include\s*"(libxipc/.+?)"', re.MULTILINE)
     included = {name for source in sources for name in pattern.findall(source.read_text("utf-8"))}
-    # XORP has a folder named libxipc too.
-    ours = {name for name in included if (SOURCE_DIR / name).is_file()}
-    assert ours
-    installed = {re.sub("^finder/", "libxipc/finder/", name) for name in ours}
-    assert installed - installed_headers(prefix) == set()
+    assert included
+    helpers = ("libxipc/base/", "libxipc/transports/ip_endpoint.hh")
+    assert [
+        name for name in included - installed_headers(prefix) if not name.startswith(helpers)
+    ] == []

@@ -8,7 +8,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = [
+    "base",
     "wire",
+    "observe",
+    "dispatch",
     "engine",
     "io",
     "transports",
@@ -17,8 +20,11 @@ LAYERS = [
     "finder_client",
     "calling",
     "serving",
+    "monitor",
     "router",
+    "finder",
     "module",
+    "testbed",
 ]
 
 
@@ -33,11 +39,20 @@ def includes(layer):
             yield source.name, os.path.relpath(beside, ROOT) if beside.is_file() else name
 
 
+def test_every_folder_of_the_library_is_a_layer():
+    folders = {path.name for path in (ROOT / "libxipc").iterdir() if path.is_dir()}
+    assert folders == {*LAYERS, "tests"}
+
+
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_only_earlier_layers(layer):
     allowed = [f"libxipc/{name}/" for name in LAYERS[: LAYERS.index(layer) + 1]]
     # Full stubs stand on the router, and their messages only on the wire.
-    allowed += ["libxipc/version.hh", "xrl/" if layer == "module" else "xrl/messages/"]
+    allowed += ["libxipc/xipc.hh"] if layer == "testbed" else []
+    allowed += [
+        "libxipc/version.hh",
+        "interfaces/" if "libxipc/router/" in allowed else "interfaces/messages/",
+    ]
     ours = tuple(f"{folder.name}/" for folder in ROOT.iterdir() if folder.is_dir())
     strays = [
         (source, name)
@@ -47,7 +62,7 @@ def test_a_layer_includes_only_earlier_layers(layer):
     assert strays == []
 
 
-@pytest.mark.parametrize("layer", ["wire", "engine"])
+@pytest.mark.parametrize("layer", ["base", "wire", "observe", "dispatch", "engine"])
 def test_the_layers_without_io_include_no_asio(layer):
     assert [(source, name) for source, name in includes(layer) if "asio" in name] == []
 

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.doc_code import compile_like_the_build
-from tests.support.rig import BUILD_DIR
 
 
 def expect_refusal(folder, cause, *flags):
@@ -22,8 +21,5 @@ def test_a_program_with_another_boost_does_not_compile(tmp_path):
     expect_refusal(tmp_path, "Boost", f"-I{tmp_path}")
 
 
-def test_a_program_with_another_io_uring_setting_does_not_compile(tmp_path):
-    is_on = "#define XIPC_IO_URING 1" in (BUILD_DIR / "gen/libxipc/version.hh").read_text()
-    flag = "-U" if is_on else "-D"
-    macros = ["BOOST_ASIO_HAS_IO_URING", "BOOST_ASIO_DISABLE_EPOLL"]
-    expect_refusal(tmp_path, "io_uring", *(flag + macro for macro in macros))
+def test_a_program_whose_asio_is_not_on_epoll_does_not_compile(tmp_path):
+    expect_refusal(tmp_path, "epoll", "-DBOOST_ASIO_HAS_IO_URING", "-DBOOST_ASIO_DISABLE_EPOLL")

@@ -6,7 +6,7 @@ from tests.support.rig import SOURCE_DIR
 
 # The adapter and the benchmark's own programs are not built for other C libraries.
 PORTABLE_FOLDERS = ("examples", "finder", "libxipc", "tools")
-FOLDERS = (*PORTABLE_FOLDERS, "adapter", "bench", "fuzz")
+FOLDERS = (*PORTABLE_FOLDERS, "adapter", "bench", "tests/fuzz")
 
 
 def sources_with(pattern, folders=FOLDERS):

@@ -59,8 +59,6 @@ def compile_like_the_build(source, *flags):
     includes = [f"-I{path}" for path in (SOURCE_DIR, BUILD_DIR / "gen", BUILD_DIR / "gen/stubs")]
     if boost := options.get("boost"):
         includes += ["-isystem", f"{boost}/include", "-isystem", boost]
-    if options.get("io_uring") == "1":
-        includes += ["-DBOOST_ASIO_HAS_IO_URING", "-DBOOST_ASIO_DISABLE_EPOLL"]
     command = [*compiler, "-std=c++20", "-Wall", "-Wextra", "-Werror", *includes, source, *flags]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

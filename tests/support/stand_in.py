@@ -8,7 +8,6 @@ import threading
 HEADER = struct.Struct(">4sBBIBBIII")
 TYPE_CODES = {"u32": 2, "txt": 8, "list": 9, "bool": 10, "u64": 13}
 GET_STATUS = "common/0.1/get_status"
-UNPAGED = [f"xipc_inspect/0.1/get_{name}_stats" for name in ("method", "connection")]
 PAGED = [f"xipc_inspect/0.1/get_{name}" for name in ("method_page", "connection_page", "totals")]
 COUNTERS = ("calls", "errors", "queued", "bytes_in", "bytes_out")
 READY = {"status:u32": 3, "reason:txt": ""}
@@ -41,21 +40,21 @@ def _counters(rows):
     return {f"{name}:u64": [value] * rows for value, name in enumerate(COUNTERS, start=7)}
 
 
-def method_stats(names):
-    return {"methods:txt": names} | _counters(len(names))
-
-
 def method_page(names, more=False, bounds=(1000, 2000), counts=None):
     counts = counts or [1] * (len(bounds) + 1)
-    return method_stats(names) | {
-        "latency_bounds:u64": list(bounds),
-        "latency_counts:u64": counts * len(names),
-        "latency_sums:u64": [5000] * len(names),
-        "more:bool": more,
-    }
+    return (
+        {"methods:txt": names}
+        | _counters(len(names))
+        | {
+            "latency_bounds:u64": list(bounds),
+            "latency_counts:u64": counts * len(names),
+            "latency_sums:u64": [5000] * len(names),
+            "more:bool": more,
+        }
+    )
 
 
-def connection_stats(ids):
+def _connections(ids):
     rows = len(ids)
     names = {"ids:u64": ids, "peers:txt": ["peer"] * rows, "families:txt": ["unix"] * rows}
     counters = list(_counters(rows).items())
@@ -69,7 +68,7 @@ def connection_stats(ids):
 
 
 def connection_page(ids, more=False):
-    return connection_stats(ids) | {"more:bool": more}
+    return _connections(ids) | {"more:bool": more}
 
 
 def totals(codes=(102, 0)):

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "libxipc/wire/letter_case.hh"
+#include "libxipc/base/letter_case.hh"
 #include "libxipc/wire/text.hh"
 #include "tools/call_xrl/oddities.hh"
 #include "tools/common/statements.hh"

@@ -5,8 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <iostream>
 
+#include "libxipc/base/error.hh"
 #include "libxipc/version.hh"
-#include "libxipc/wire/error.hh"
 #include "tools/common/decimal_option.hh"
 #include "tools/common/durations.hh"
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <CLI/Error.hpp>
 #include <CLI/Validators.hpp>
 #include <cstdint>
 #include <string>
 
-#include "libxipc/wire/error.hh"
-#include "libxipc/wire/number.hh"
+#include "libxipc/base/error.hh"
+#include "libxipc/base/number.hh"
 
 namespace xipc::tools {
 

@@ -8,8 +8,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "libxipc/wire/error.hh"
-#include "libxipc/wire/letter_case.hh"
+#include "libxipc/base/error.hh"
+#include "libxipc/base/letter_case.hh"
 
 namespace xipc::tools {
 namespace {

@@ -14,7 +14,7 @@
 #include <system_error>
 #include <utility>
 
-#include "libxipc/transports/descriptor.hh"
+#include "libxipc/io/descriptor.hh"
 
 namespace xipc::tools {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "libxipc/engine/standard_error.hh"
+#include "libxipc/base/standard_error.hh"
 
 namespace xipc::tools {
 

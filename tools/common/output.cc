@@ -11,7 +11,7 @@
 #include <string>
 #include <system_error>
 
-#include "libxipc/wire/error.hh"
+#include "libxipc/base/error.hh"
 
 namespace xipc::tools {
 namespace {

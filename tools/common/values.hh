@@ -1,7 +1,7 @@
 #pragma once
 
+#include "libxipc/base/result.hh"
 #include "libxipc/wire/args.hh"
-#include "libxipc/wire/result.hh"
 
 namespace xipc::tools {
 

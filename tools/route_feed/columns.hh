@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "header.hh"
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/result.hh"
 #include "route.hh"
 
 namespace route_feed {

@@ -5,7 +5,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "libxipc/wire/error.hh"
+#include "libxipc/base/error.hh"
 
 namespace route_feed {
 

@@ -92,7 +92,7 @@ asio::awaitable<void> Feeder::serve_ribs() {
     // Naming the instance keeps a restart from splitting the routes between two RIBs.
     if (!table_ || table_->rib_instance() != ribs_.front()) {
       table_.emplace(router_, ribs_.front(), options_, routes_, report_);
-      doubt_ = {};
+      rechecks_ = {};
     }
 
     const bool is_fed = co_await try_to_feed();
@@ -152,10 +152,10 @@ asio::awaitable<bool> Feeder::try_to_feed() try {
 /// Returns when the routes need feeding again.
 asio::awaitable<void> Feeder::hold_routes() {
   while (is_rib_alive()) {
-    const auto next_check = doubt_.next_check();
+    const auto next_check = rechecks_.next_check();
     if (!next_check) {
       co_await news_.wait();
-    } else if (const auto time_left = *next_check - Doubt::Clock::now(); time_left > 0s) {
+    } else if (const auto time_left = *next_check - RecheckSchedule::Clock::now(); time_left > 0s) {
       co_await news_.wait(time_left);
     } else if (const bool are_held = co_await check_routes(); !are_held) {
       report_.note(
@@ -171,14 +171,14 @@ asio::awaitable<bool> Feeder::check_routes() try {
   co_await confirm_registration();
   const bool is_intact = co_await table_->is_intact();
   if (is_intact) {
-    doubt_.note_routes_present();
+    rechecks_.note_routes_present();
   } else {
-    doubt_.note_routes_lost();
+    rechecks_.note_routes_lost();
   }
   co_return is_intact;
 } catch (const xipc::Failure& failure) {
   if (!is_passing(failure.error())) throw;
-  doubt_.note_no_answer();
+  rechecks_.note_no_answer();
   co_return true;
 }
 
@@ -201,7 +201,7 @@ void Feeder::take_event(const xipc::TargetEvent& event) {
 }
 
 void Feeder::take_finder_state(xipc::FinderState state) {
-  if (state == xipc::FinderState::lost) doubt_.note_finder_lost();
+  if (state == xipc::FinderState::lost) rechecks_.note_finder_lost();
   if (state == xipc::FinderState::refused && table_) {
     report_.note(fmt::format("cannot register again as {}; waiting for the name to be free",
                              options_.protocol));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "doubt.hh"
+#include "recheck_schedule.hh"
 #include "rib_table.hh"
 
 namespace route_feed {
@@ -45,7 +45,7 @@ class Feeder {
 
   /// The living instances, oldest first.
   std::vector<std::string> ribs_;
-  Doubt doubt_;
+  RecheckSchedule rechecks_;
   /// Tells of a change to either of those.
   Wakeup news_;
   std::optional<RibTable> table_;

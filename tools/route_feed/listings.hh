@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "libxipc/wire/result.hh"
+#include "libxipc/base/result.hh"
 #include "route.hh"
 
 namespace route_feed {

@@ -5,8 +5,8 @@
 #include <CLI/Formatter.hpp>
 
 #include "distance.hh"
+#include "libxipc/base/number.hh"
 #include "libxipc/version.hh"
-#include "libxipc/wire/number.hh"
 
 namespace route_feed {
 namespace {

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <utility>
 
-#include "libxipc/wire/error.hh"
+#include "libxipc/base/error.hh"
 
 namespace route_feed {
 

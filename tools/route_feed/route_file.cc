@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "columns.hh"
-#include "libxipc/wire/number.hh"
+#include "libxipc/base/number.hh"
 #include "listings.hh"
 #include "text_file.hh"
 

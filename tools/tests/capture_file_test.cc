@@ -1,4 +1,4 @@
-#include "tools/xrl/capture_file.hh"
+#include "tools/xrl/monitor/capture_file.hh"
 
 #include <gtest/gtest.h>
 

@@ -4,12 +4,12 @@
 #include "libxipc/wire/text.hh"
 #include "tools/common/durations.hh"
 #include "tools/common/json.hh"
-#include "tools/xrl/arguments.hh"
-#include "tools/xrl/counters.hh"
-#include "tools/xrl/label_ledger.hh"
-#include "tools/xrl/suggestion.hh"
+#include "tools/signatures/suggestion.hh"
+#include "tools/signatures/xrls_files.hh"
+#include "tools/xrl/explore/arguments.hh"
+#include "tools/xrl/metrics/counters.hh"
+#include "tools/xrl/metrics/label_ledger.hh"
 #include "tools/xrl/table.hh"
-#include "tools/xrl/xrls_files.hh"
 
 namespace xipc::tools {
 namespace {

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <tuple>
 
-#include "libxipc/engine/environment.hh"
-#include "libxipc/wire/split.hh"
+#include "interfaces/finder_xif.hh"
+#include "interfaces/messages/xipc_health_xif.hh"
+#include "interfaces/xipc_directory_xif.hh"
+#include "interfaces/xipc_inspect_xif.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/split.hh"
 #include "tools/common/output.hh"
-#include "tools/xrl/suggestion.hh"
-#include "xrl/finder_xif.hh"
-#include "xrl/messages/xipc_health_xif.hh"
-#include "xrl/xipc_directory_xif.hh"
-#include "xrl/xipc_inspect_xif.hh"
+#include "tools/signatures/suggestion.hh"
 
 namespace xipc::tools {
 namespace {

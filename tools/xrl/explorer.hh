@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/common/bus.hh"
-#include "tools/xrl/description.hh"
+#include "tools/signatures/description.hh"
 #include "tools/xrl/options.hh"
 
 namespace xipc::tools {

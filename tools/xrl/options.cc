@@ -7,11 +7,11 @@
 #include <iostream>
 #include <span>
 
+#include "libxipc/base/error.hh"
 #include "libxipc/version.hh"
-#include "libxipc/wire/error.hh"
 #include "tools/common/decimal_option.hh"
 #include "tools/common/durations.hh"
-#include "tools/xrl/suggestion.hh"
+#include "tools/signatures/suggestion.hh"
 
 namespace xipc::tools {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "libxipc/wire/error.hh"
+#include "libxipc/base/error.hh"
 
 namespace xipc::tools {
 namespace {

@@ -215,7 +215,7 @@ def test_latin1_is_read_and_utf16_is_named(check):
 
 
 def test_the_built_in_common_interface_is_the_librarys():
-    path = Path(SOURCE_DIR, "xrl/common.xif")
+    path = Path(SOURCE_DIR, "interfaces/common.xif")
     (common,) = parse(tokenize(preprocess(path, [], []), str(path))).interfaces
     assert [m.name + m.signature() for m in COMMON_METHODS] == [
         m.name + m.signature() for m in common.methods

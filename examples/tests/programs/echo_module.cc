@@ -5,7 +5,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 #include "libxipc/module.hh"
 
 int main() {

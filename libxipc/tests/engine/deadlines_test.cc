@@ -21,7 +21,7 @@ class CallDeadlines : public testing::Test, public FakeNetwork {
   CallDeadlines() {
     fake_now = Session::Time(1h);
     clock_readings = 0;
-    context->stopwatch = Stopwatch([] { return ++clock_readings, fake_now; });
+    context->observers.stopwatch = Stopwatch([] { return ++clock_readings, fake_now; });
     caller().set_alarm_clock([this](Session::Time due) { alarms.push_back(due - start); });
   }
 

@@ -121,7 +121,7 @@ class FakeNetwork {
     return start(finder_, target_end(), "fake", dispatcher, FinderSession::Role::finder);
   }
   FinderSession& client() {
-    return start(client_, caller_end(), "fake", dispatcher, FinderSession::Role::client);
+    return start(client_, caller_end(), "fake", dispatcher, FinderSession::Role::finder_client);
   }
 
   /// Its outcome is added to `results`.
@@ -172,11 +172,9 @@ class FakeNetwork {
   Connection wire;
   std::vector<std::string> log;
   std::vector<std::exception_ptr> exceptions;
-  std::shared_ptr<SessionContext> context = std::make_shared<SessionContext>(SessionContext{
-      .limits = {},
-      .logger = Logger("test", [this](LogLevel, std::string_view line) { log.emplace_back(line); }),
-      .defer_exception = [this](const std::exception_ptr& thrown) { exceptions.push_back(thrown); },
-  });
+  std::shared_ptr<SessionContext> context = std::make_shared<SessionContext>(
+      Limits{}, Logger("test", [this](LogLevel, std::string_view line) { log.emplace_back(line); }),
+      [this](const std::exception_ptr& thrown) { exceptions.push_back(thrown); });
   Limits& limits = context->limits;
   std::shared_ptr<Dispatcher> dispatcher = std::make_shared<Dispatcher>(context);
 

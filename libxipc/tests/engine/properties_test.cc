@@ -93,8 +93,8 @@ class ScriptedRun {
     }
   }
 
-  static void grant(std::size_t& allowance, std::size_t size, Session& session) {
-    allowance = size;
+  static void grant(std::size_t& budget, std::size_t size, Session& session) {
+    budget = size;
     if (!session.is_closed()) session.service();
   }
 

@@ -169,7 +169,7 @@ void expect_linear(const std::function<std::int64_t(std::size_t)>& cost_of, std:
 /// What the finder has read and written on the links that are open.
 std::int64_t finder_traffic(Scene& scene) {
   const auto table = scene.world.await<Args>([&](auto done) {
-    scene.router.call({"finder", "xipc_inspect/0.1/get_connection_stats"}, done);
+    scene.router.call(*Xrl::parse("finder/xipc_inspect/0.1/get_connection_page?after:u64=0"), done);
   });
   std::uint64_t total = 0;
   for (const char* name : {"bytes_in", "bytes_out"}) {

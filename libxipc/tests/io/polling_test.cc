@@ -97,8 +97,8 @@ TEST(Ticker, ChargesEachOnlyThePartOfADozeInWhichItWasQuiet) {
   EXPECT_LE(ticker.elapsed_for(start + 6h), 4h);
   EXPECT_EQ(ticker.elapsed_for(start + 20h), 1h);
 
-  ticker.stir();
-  EXPECT_FALSE(ticker.is_dozing());
+  ticker.resume();
+  EXPECT_FALSE(ticker.is_skipping());
   EXPECT_LT(ticker.elapsed_for({}), 2h);
 }
 

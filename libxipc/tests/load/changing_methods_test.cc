@@ -152,14 +152,14 @@ std::int64_t cost_of_churn(const std::function<std::string(int)>& name_in_round)
   return heap.growth();
 }
 
-constexpr std::int64_t little_memory = 30'000;
+constexpr std::int64_t little_memory_for_methods = 30'000;
 
 TEST(OfferingAndWithdrawing, OneMethodAgainAndAgainKeepsMemoryFlat) {
-  EXPECT_LT(cost_of_churn([](int /*round*/) { return numbered(0); }), little_memory);
+  EXPECT_LT(cost_of_churn([](int /*round*/) { return numbered(0); }), little_memory_for_methods);
 }
 
 TEST(OfferingAndWithdrawing, EverNewMethodsKeepsMemoryFlat) {
-  EXPECT_LT(cost_of_churn(numbered), little_memory);
+  EXPECT_LT(cost_of_churn(numbered), little_memory_for_methods);
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
+#include "interfaces/common_xif.hh"
 #include "libxipc/testbed.hh"
 #include "libxipc/transports/ip_endpoint.hh"
-#include "xrl/common_xif.hh"
 
 namespace xipc {
 namespace {

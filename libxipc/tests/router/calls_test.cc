@@ -184,28 +184,28 @@ TEST_F(Calls, ToAClassAndItsInstanceShareOneConnection) {
   sample::Client by_instance(router, server.router.instance_name());
   ASSERT_TRUE(world.await([&](auto done) { client.ping(done); }));
   ASSERT_TRUE(world.await([&](auto done) { by_instance.ping(done); }));
-  const auto table = call("sample/xipc_inspect/0.1/get_connection_stats");
+  const auto table = call("sample/xipc_inspect/0.1/get_connection_page?after:u64=0");
   EXPECT_THAT(*table->get<std::vector<std::uint64_t>>("calls"), ElementsAre(3));
 }
 
 TEST_F(Calls, ToOneOfOurSocketsLeaveItsPathOut) {
-  const std::string method = "xipc_inspect/0.1/get_connection_stats";
-  ASSERT_TRUE(call("sample/" + method));
-  const std::size_t size = 24 + 4 + 5 + ("unix:///" + method + "-0123456789abcdef").size();
-  EXPECT_THAT(*call("sample/" + method)->get<std::vector<std::uint64_t>>("bytes_in"),
-              ElementsAre(size));
+  const std::string method = "xipc_inspect/0.1/get_connection_page";
+  const std::string xrl = "sample/" + method + "?after:u64=0";
+  ASSERT_TRUE(call(xrl));
+  const std::size_t size = 24 + 4 + 5 + ("unix:///" + method + "-0123456789abcdef").size() + 16;
+  EXPECT_THAT(*call(xrl)->get<std::vector<std::uint64_t>>("bytes_in"), ElementsAre(size));
 }
 
-TEST_F(Calls, ThatRepeatAMethodTakeEightBytesOnEveryLocalFamily) {
+TEST_F(Calls, ThatRepeatAMethodTakeEightBytesBesideTheirAtomsOnEveryLocalFamily) {
   for (const std::string family : {"x", "p", "s", "i", "t"}) {
     const SampleProcess local(world, world.options(family), "on_" + family);
     const auto bytes_so_far = [&] {
-      const auto table = call("on_" + family + "/xipc_inspect/0.1/get_connection_stats");
+      const auto table = call("on_" + family + "/xipc_inspect/0.1/get_connection_page?after:u64=0");
       return table->get<std::vector<std::uint64_t>>("bytes_in")->at(0);
     };
     bytes_so_far();
     const std::uint64_t first = bytes_so_far();
-    EXPECT_EQ(bytes_so_far() - first, family == "t" ? first : 8) << family;
+    EXPECT_EQ(bytes_so_far() - first, family == "t" ? first : 8 + 16) << family;
   }
 }
 

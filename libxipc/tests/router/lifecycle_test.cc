@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
+#include "interfaces/common_xif.hh"
 #include "libxipc/tests/support/sample_target.hh"
-#include "xrl/common_xif.hh"
 
 namespace xipc::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <sstream>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 
 namespace xipc::test {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "finder/server.hh"
+#include "libxipc/finder/server.hh"
 #include "libxipc/testbed.hh"
 
 namespace xipc::test {

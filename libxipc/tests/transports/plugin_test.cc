@@ -145,13 +145,13 @@ GrownTable as_a_later_library_reads(const xipc_plugin& table) {
   return read;
 }
 
-TEST_F(PluginTable, MayBeOfTheReleasedSizeButNoSmaller) {
-  constexpr std::uint32_t released_size = 4 * sizeof(std::uint32_t) + 19 * sizeof(void*);
+TEST_F(PluginTable, MayBeOfVersionOnesSizeButNoSmaller) {
+  constexpr std::uint32_t least_size = 4 * sizeof(std::uint32_t) + 19 * sizeof(void*);
   table_.peer_address = [](xipc_channel*) { return "the last field"; };
-  table_.size = released_size;
+  table_.size = least_size;
   EXPECT_EQ(channel()->peer_address(), "the last field");
-  table_.size = released_size - 1;
-  EXPECT_THAT(failure_of(family()), HasSubstr("needs " + std::to_string(released_size)));
+  table_.size = least_size - 1;
+  EXPECT_THAT(failure_of(family()), HasSubstr("needs " + std::to_string(least_size)));
 }
 
 TEST_F(PluginTable, MayBeLargerThanTheLibraryKnows) {

@@ -4,7 +4,7 @@
 #include <boost/json/src.hpp>
 #include <fstream>
 
-#include "libxipc/engine/environment.hh"
+#include "libxipc/base/environment.hh"
 
 namespace xipc::test {
 

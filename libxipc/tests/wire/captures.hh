@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "libxipc/wire/bytes.hh"
+#include "libxipc/base/bytes.hh"
 
 namespace xipc::test {
 

@@ -73,8 +73,8 @@ struct RecordingChannel final : Channel {
 
 class GoldenSessions : public testing::Test {
  protected:
-  std::shared_ptr<SessionContext> context = std::make_shared<SessionContext>(
-      SessionContext{.limits = {}, .logger = Logger("test", {}), .defer_exception = {}});
+  std::shared_ptr<SessionContext> context =
+      std::make_shared<SessionContext>(Limits{}, Logger("test", {}), nullptr);
   std::unique_ptr<RecordingChannel> owned_channel = std::make_unique<RecordingChannel>();
   RecordingChannel& channel = *owned_channel;
   std::vector<CaptureRow> frames = read_capture("frames");

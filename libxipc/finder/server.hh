@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "libxipc/base/api.hh"
+#include "libxipc/finder/permits.hh"
+#include "libxipc/io/event_loop.hh"
+#include "libxipc/router/options.hh"
+
+namespace xipc::finder {
+
+struct XIPC_API ServerOptions {
+  /// The finder's address, the limits, XIPC_ADMIT and FINDERTRACE, as the environment has them.
+  /// Throws SetupError for a bad value.
+  static ServerOptions from_environment();
+
+  /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.
+  std::vector<FinderAddress> addresses{FinderAddress{}};
+  /// The other hosts to admit.
+  Permits permits{};
+  Limits limits{};
+  /// If it is empty, standard error.
+  LogSink log_sink{};
+  /// Logs every message.
+  bool trace = false;
+  /// As RouterOptions::admit.
+  std::string admit{};
+};
+
+/// A finder, for a router manager to embed. It serves while its io_context runs, on one thread.
+class XIPC_API Server {
+ public:
+  /// Listens at once, or throws SetupError.
+  explicit Server(boost::asio::io_context& context,
+                  ServerOptions options = ServerOptions::from_environment());
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  /// Where it listens, in the order given, with the ports that it really has.
+  [[nodiscard]] const std::vector<FinderAddress>& addresses() const;
+
+  /// Listens there too, or throws SetupError.
+  void listen(FinderAddress address);
+
+  /// Changes apply to connections that come later.
+  Permits& permits();
+
+ private:
+  class Core;
+  std::shared_ptr<Core> core_;
+};
+
+}  // namespace xipc::finder

@@ -1,0 +1,128 @@
+#include "tools/signatures/description.hh"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "interfaces/messages/common_xif.hh"
+#include "libxipc/base/environment.hh"
+#include "libxipc/base/letter_case.hh"
+#include "libxipc/base/split.hh"
+#include "libxipc/wire/xrl.hh"
+#include "tools/signatures/suggestion.hh"
+
+namespace xipc::tools {
+namespace {
+
+namespace common = xif::common_v0_1;
+
+template <typename... Methods>
+void add_built_in(XrlsFiles& files) {
+  std::string text = (fmt::format("any/{}{}\n", Methods::name, Methods::signature) + ...);
+  files.add_file("built in",
+                 [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
+}
+
+/// Where XORP's files are, in an installation or a build at XORP_ROOT or else in the usual place.
+std::vector<std::string> default_xrls_paths() {
+  std::vector<std::string> folders{"/usr/local/xorp/share/xorp/xrl/targets"};
+  if (const std::string root(environment_text("XORP_ROOT").value_or("")); !root.empty()) {
+    folders.insert(folders.begin(), {root + "/share/xorp/xrl/targets", root + "/xrl/targets"});
+  }
+  for (const std::string& folder : folders) {
+    if (std::error_code ignored; std::filesystem::is_directory(folder, ignored)) return {folder};
+  }
+  return {};
+}
+
+std::vector<std::string> xrls_paths_in_environment() {
+  const std::string joined(environment_text("XIPC_XRLS_PATH").value_or(""));
+  std::vector<std::string> paths;
+  for (std::string_view rest = joined; !rest.empty();) {
+    if (const auto path = take_until(rest, ':'); !path.empty()) paths.emplace_back(path);
+  }
+  return paths;
+}
+
+/// The ways to name a method, by how many slashes they have.
+std::string spelling(const MethodInfo& method, std::ptrdiff_t slashes) {
+  if (slashes == 0) return std::string(method.short_name());
+  if (slashes > 1) return method.name;
+  std::string_view interface = method.interface();
+  return fmt::format("{}/{}", take_until(interface, '/'), method.short_name());
+}
+
+}  // namespace
+
+bool means_no_such_method(const Error& error) {
+  return error.code == ErrorCode::resolve_failed || error.code == ErrorCode::no_such_method;
+}
+
+std::vector<MethodInfo> described_methods(const std::vector<std::string>& texts) {
+  std::vector<MethodInfo> methods;
+  for (const std::string& text : texts) {
+    // XORP's daemons under xipc_run know the names of their methods, but not their arguments.
+    const auto method = MethodInfo::parse(text);
+    const std::size_t name_size = std::min(text.find('?'), text.find("->"));
+    methods.push_back(method ? *method : MethodInfo{text.substr(0, name_size)});
+  }
+  return methods;
+}
+
+std::vector<MethodInfo> registered_methods(const std::vector<std::string>& xrls) {
+  std::vector<MethodInfo> methods;
+  for (const std::string& text : xrls) {
+    if (const auto xrl = Xrl::parse(text)) methods.push_back({xrl->method});
+  }
+  return methods;
+}
+
+XrlsReading read_xrls_files(std::vector<std::string> paths) {
+  if (paths.empty()) paths = xrls_paths_in_environment();
+  if (paths.empty()) paths = default_xrls_paths();
+  XrlsReading reading;
+  add_built_in<common::GetTargetNameMethod, common::GetVersionMethod, common::GetStatusMethod,
+               common::StartupMethod, common::ShutdownMethod>(reading.files);
+  for (const std::string& path : paths) {
+    for (const std::string& fault : reading.files.add_path(path)) {
+      reading.faults.push_back(fault + "; it is left out");
+    }
+  }
+  return reading;
+}
+
+void complete_from(const XrlsFiles& files, std::string_view class_name,
+                   std::vector<MethodInfo>& methods) {
+  for (MethodInfo& method : methods) {
+    if (!method.signature) method.signature = files.find(class_name, method.name);
+    method.doc = files.doc_of(class_name, method.name);
+  }
+}
+
+const MethodInfo& choose_method(const std::vector<MethodInfo>& methods, std::string_view typed) {
+  if (const auto exact = std::ranges::find(methods, typed, &MethodInfo::name);
+      exact != methods.end()) {
+    return *exact;
+  }
+  std::vector<std::string> spellings;
+  std::vector<std::string_view> matches;
+  for (const MethodInfo& method : methods) {
+    spellings.push_back(spelling(method, std::ranges::count(typed, '/')));
+    if (lower_case(spellings.back()) == lower_case(typed)) matches.push_back(method.name);
+  }
+  if (matches.empty()) {
+    throw SetupError(
+        fmt::format("the target has no method {}{}", typed, suggestion(typed, spellings)));
+  }
+  // A method that the library adds must not make a target's own name ambiguous.
+  const auto is_built_in = [](std::string_view name) { return name.starts_with("xipc_"); };
+  if (!std::ranges::all_of(matches, is_built_in)) std::erase_if(matches, is_built_in);
+  if (matches.size() > 1) {
+    throw SetupError(fmt::format("{} could be {}", typed, fmt::join(matches, " or ")));
+  }
+  return *std::ranges::find(methods, matches.front(), &MethodInfo::name);
+}
+
+}  // namespace xipc::tools
