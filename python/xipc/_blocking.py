@@ -30,10 +30,14 @@ def connect(
 ) -> "Bus":
     """Joins a router as an instance of the class `name`, and waits until the finder knows it.
 
-    xrls: files or folders that hold the signatures of XORP's daemons.
-    timeout: the deadline of each call, in seconds.
+    xrls: files or folders with the signatures of XORP's daemons, in place of XIPC_XRLS_PATH.
+
+    timeout: the deadline of each call, in seconds, after which it fails with 211.
+
     finder, families: in place of XORP_FINDER_SERVER_ADDRESS and XORP_PF.
+
     listen: False for a bus that only calls. It is not registered, and cannot serve or watch.
+
     enabled: False to stay hidden until `set_enabled(True)`.
     """
     bus = Bus(Settings(name, xrls, timeout, finder, families, listen, enabled))
@@ -329,6 +333,7 @@ class Watch:
         return self._events.popleft()
 
     def close(self) -> None:
+        """Ends the watch, as leaving a `with` block does."""
         self._unsubscribe()
 
     def _wait(self, timeout: float | None) -> bool:

@@ -7,7 +7,8 @@ from xipc._errors import Error
 
 VERSION: str
 
-class SetupError(Exception): ...
+class SetupError(Exception):
+    """Something cannot be set up as asked: a setting, an interface file or a signature is bad."""
 
 def printable(text: bytes, /) -> str: ...
 def error_text(code: int, note: bytes, method: bytes, /) -> str: ...

@@ -26,22 +26,23 @@ class Code(enum.IntEnum):
 
 
 class Error(Exception):
-    """A call or a wait has failed. A handler raises it to refuse a call.
-
-    `note` is the peer's own text, which `str()` escapes. `code` is a `Code` if it is one of those.
-    """
+    """A call or a wait has failed. A handler raises it to refuse a call."""
 
     __module__ = "xipc"
 
     def __init__(self, code: int, note: str = "", method: str = "") -> None:
+        """As in `Error(Code.COMMAND_FAILED, "no such route")`."""
         if not isinstance(code, int) or not 0 <= code < 2**32 or not isinstance(note, str):
             raise TypeError('an Error takes a code and a note, as in Error(102, "no such route")')
         super().__init__(code, note, method)
         with contextlib.suppress(ValueError):
             code = Code(code)
         self.code = code
+        """A `Code` if it is one of those, and otherwise an int."""
         self.note = note
+        """The peer's own text, which `str()` escapes."""
         self.method = method
+        """The method that was called, if the error ended a call."""
 
     def __str__(self) -> str:
         return _core.error_text(self.code, to_bytes(self.note), to_bytes(self.method))

@@ -19,6 +19,7 @@ class List(list[Any]):
     __module__ = "xipc"
 
     def __init__(self, member_type: str, members: Iterable[Any] = ()) -> None:
+        """As in `List("u32", [1, 2])`."""
         super().__init__(members)
         self.member_type = member_type
 

@@ -280,6 +280,7 @@ class Watch:
         return event
 
     def close(self) -> None:
+        """Ends the watch, as leaving a `with` block does."""
         self._bus._engine.check_owner()
         self._unsubscribe()
         self._events.put_nowait(None)
