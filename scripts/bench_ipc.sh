@@ -1,5 +1,5 @@
 #!/bin/sh
-# Compares XRL transports with ministat. Try --help, or read docs/benchmarking.md.
+# Compares XRL transports with ministat. Try --help, or read docs/performance.md.
 set -eu
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
 "$root/scripts/install_deps.sh" build bench

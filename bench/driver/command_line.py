@@ -76,7 +76,7 @@ def _sender_flags(text: str) -> list[str]:
 def _parser(origin: Origin) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=Path(origin.command).name,
-        description="Measures XRLs between processes. docs/benchmarking.md gives the method.",
+        description="Measures XRLs between processes. docs/performance.md gives the method.",
         epilog="suites:\n" + "\n".join(f"  {name:9}{s.summary}" for name, s in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,

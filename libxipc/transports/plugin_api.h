@@ -1,5 +1,5 @@
 /* The interface between libxipc and a transport plugin. It is plain C, and a plugin links to
- * nothing of libxipc's. docs/plugins.md is the guide, and examples/seqpacket a whole plugin.
+ * nothing of libxipc's. docs/transports.md is the guide, and examples/seqpacket a whole plugin.
  *
  * No function may block, throw or raise a signal. Each listener and channel is used by one thread
  * at a time, but listen, dial and can_reach may run on several at once. Strings and structures that

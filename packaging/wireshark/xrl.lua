@@ -1,5 +1,5 @@
 -- A Wireshark dissector for XRL, XORP's remote calls: frames and the finder's link on TCP, and the
--- files that `xrl capture` writes. For Lua 5.2 to 5.4. See libxipc's docs/wireshark.md.
+-- files that `xrl capture` writes. For Lua 5.2 to 5.4. See libxipc's docs/monitoring.md.
 --
 -- Each of the three formats has a reader that fills in a message: its kind, id, method, atoms and
 -- so on. Pairing and showing are then the same for all.

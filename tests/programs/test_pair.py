@@ -152,7 +152,7 @@ def test_the_documented_command_gives_saved_output_to_ministat(rig, finder, half
         (rig.dir / f"{family}.log").write_text(f"test_xrl_sender: waiting for it\n{saved}")
         rates[family] = re.findall(r"speed = (\S+)", saved)[1:]
 
-    [(_, _, command)] = blocks_of(SOURCE_DIR / "docs/benchmarking.md", ["sh"])
+    [(_, _, command)] = blocks_of(SOURCE_DIR / "docs/performance.md", ["sh"])
     result = subprocess.run(["sh", "-ec", command], cwd=rig.dir, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     assert {family: (rig.dir / f"{family}.txt").read_text().split() for family in rates} == rates

@@ -26,7 +26,7 @@ bool fork_with(asio::io_context& io, pid_t (*make_child)()) {
   return is_child;
 }
 
-/// As docs/processes.md says to. It ends with its standard input.
+/// As docs/modules.md says to. It ends with its standard input.
 void start_helper() {
   if (::fork() != 0) return;
   ::syscall(SYS_close_range, 3, ~0U, 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Encodes records as pcapng, in the format that docs/wireshark.md describes. Each function returns
+// Encodes records as pcapng, in the format that docs/monitoring.md describes. Each function returns
 // whole blocks, so a file is valid after any of them.
 
 #include <chrono>
