@@ -1,5 +1,11 @@
 #pragma once
 
+// The methods of one target, and the keys that unlock them.
+//
+// A method's record outlives its handler, since calls may still wait for their answers, and since a
+// method that comes back keeps its totals. A handler may withdraw itself, so one that is removed is
+// destroyed only when no handler runs.
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -10,7 +16,6 @@
 
 namespace xipc {
 
-/// The methods of one target, and the keys that unlock them.
 class Dispatcher final : public MethodHost, public std::enable_shared_from_this<Dispatcher> {
  public:
   /// Marks a handler as running. Handlers removed meanwhile are destroyed only when it has ended.

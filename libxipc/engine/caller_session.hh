@@ -1,5 +1,13 @@
 #pragma once
 
+// The calling end of a connection. call() encodes a request into the output, and files its
+// completion under a sequence number. consume() matches replies to those numbers, in any order. The
+// session never stops reading.
+//
+// Every call completes exactly once, unless the session is abandoned: by its reply, by its
+// deadline, or because the connection has ended. A call that is given up keeps its number until the
+// target answers, so that the late reply is not taken for a fault.
+
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -32,8 +40,6 @@ class RequestPrefix {
   std::size_t compact_id_ = 0;
 };
 
-/// The calling end of a connection. It pipelines requests, matches replies in any order, and never
-/// stops reading. Every call completes exactly once, unless the session is abandoned.
 class CallerSession final : public Session {
  public:
   using Session::Session;

@@ -1,5 +1,11 @@
 #pragma once
 
+// Either end of a finder link. Unlike other connections, it carries calls as text, both ends make
+// and answer them, and they need no keys.
+//
+// Only the finder ever stops reading, or both ends could wait for each other. A client that falls
+// too far behind is dropped, since it would otherwise miss news of a death and never know.
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -12,7 +18,6 @@
 
 namespace xipc {
 
-/// Either end of a finder link: calls in text form, made and answered by both, with no keys.
 class FinderSession final : public Session, private ReplySink {
  public:
   FinderSession(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,

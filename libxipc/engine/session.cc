@@ -35,7 +35,7 @@ Session::Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channe
                  std::string_view family)
     : context_(std::move(context)),
       channel_(std::move(channel)),
-      cheap_batch_(channel_->cheap_batch()),
+      splitter_(channel_->cheap_batch()),
       peer_{.connection_id = ++context_->last_session_id,
             .family = std::string(family),
             .address = channel_->peer_address()} {}
@@ -154,8 +154,7 @@ std::size_t Session::consume_messages(Bytes input) {
   std::size_t used = 0;
   if (is_open()) {
     note_sign_of_life();
-    messages_in_batch_ = 0;
-    flush_below_ = polling_ && cheap_batch_ != 0 ? input.size() / 2 + 1 : 0;
+    splitter_.begin_batch(input.size());
     used = consume(input);
   }
   if (!is_open()) used = input.size();

@@ -18,6 +18,7 @@
 #include "libxipc/base/peer.hh"
 #include "libxipc/base/turn_budget.hh"
 #include "libxipc/base/unique_function.hh"
+#include "libxipc/engine/batch_splitter.hh"
 #include "libxipc/engine/channel.hh"
 #include "libxipc/engine/session_context.hh"
 
@@ -98,7 +99,7 @@ class Session {
   SleepPlan prepare_to_sleep();
 
   /// While both ends poll, half of a batch is written early, so that they work at the same time.
-  void set_polling(bool polling) { polling_ = polling; }
+  void set_polling(bool polling) { splitter_.set_polling(polling); }
 
   /// While this is set nothing is written, and has_work() and interest() leave writing out.
   void hold_output(bool holding) { holding_ = holding; }
@@ -160,13 +161,9 @@ class Session {
   [[nodiscard]] bool may_go_on() const { return is_open() && !budget_.is_spent(); }
   void spend(TurnBudget::Weight& weight) { budget_.spend(weight); }
 
-  /// Called after each message, with the bytes of its batch that are left. If the whole window
-  /// travelled as one batch, each end would idle while the other worked.
+  /// Called after each message, with the bytes of its batch that are left.
   void flush_if_halfway(std::size_t bytes_left) {
-    ++messages_in_batch_;
-    if (bytes_left >= flush_below_) return;
-    flush_below_ = 0;
-    if (messages_in_batch_ >= cheap_batch_ && !write_blocked_) flush();
+    if (splitter_.is_time_to_write(bytes_left) && !write_blocked_) flush();
   }
 
   /// Whether whole messages have been read, and wait for a later turn or for room.
@@ -216,15 +213,11 @@ class Session {
   TurnBudget budget_;
   Time alarm_ = Time::max();
   Counters counters_;
-  std::size_t cheap_batch_;
-  std::size_t messages_in_batch_ = 0;
-  /// The bytes left at which this batch is past its middle. Zero if it is not to be split again.
-  std::size_t flush_below_ = 0;
+  BatchSplitter splitter_;
 
   State state_ = State::establishing;
   bool is_screening_ = false;
   bool scheduled_ = false;
-  bool polling_ = false;
   bool holding_ = false;
   bool input_waiting_ = false;
   bool input_ended_ = false;

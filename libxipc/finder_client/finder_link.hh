@@ -1,5 +1,11 @@
 #pragma once
 
+// A router's connection to its finder, made again whenever it breaks.
+//
+// At first, calls wait: a daemon may start before its finder. That "first contact" ends when the
+// finder answers or refuses, or after `connect_timeout`. From then on a call with no link fails at
+// once, while the link is tried again at growing intervals.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,7 +19,6 @@
 
 namespace xipc {
 
-/// A router's connection to its finder, made again whenever it breaks.
 class FinderLink {
  public:
   /// As in RouterOptions.

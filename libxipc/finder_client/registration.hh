@@ -1,5 +1,12 @@
 #pragma once
 
+// Makes the finder's record of a router match the methods that it offers, on each new link and
+// after each change.
+//
+// It introduces the router, adds each method for each endpoint, and enables the router last, so
+// that no caller finds it half there. Changes are kept as a set of names and sent as the link has
+// room, so a method that comes and goes a thousand times costs one entry.
+
 #include <string>
 #include <vector>
 
@@ -14,8 +21,6 @@ struct Endpoint {
   std::string address;
 };
 
-/// Makes the finder's record of a router match the methods that it offers, on each new link and
-/// after each change.
 class Registration {
  public:
   struct Identity {

@@ -1,5 +1,11 @@
 #pragma once
 
+// Drives one session. While awake, it is in the loop's Poller, and each turn is one
+// Session::service(). When nothing moves and polling no longer pays, it asks the channel what to
+// wait for, and sleeps until that happens, or until the session has something to write.
+//
+// A host loop may hold writes back, to send them together. The pump then waits at the WriteGate.
+
 #include <forward_list>
 #include <memory>
 
@@ -11,7 +17,6 @@
 
 namespace xipc {
 
-/// Drives one session: awake, it takes turns on the poller; asleep, it waits as its channel says.
 class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
  public:
   /// `finished` runs once the session has closed and its channel is destroyed. `ticker` must last

@@ -18,7 +18,7 @@
 namespace xipc {
 namespace {
 
-constexpr std::string_view greeting = "xipc pipe 1\n";
+constexpr std::string_view pipe_greeting = "xipc pipe 1\n";
 
 struct Pipe {
   Descriptor read_end;
@@ -61,14 +61,14 @@ class PipeChannel final : public Channel {
     auto replies = make_pipe();
     if (!replies) return replies.error();
     if (auto opened = open_ends(requests->read_end, replies->write_end); !opened) return opened;
-    return control_.send(greeting,
+    return control_.send(pipe_greeting,
                          std::array{std::move(replies->read_end), std::move(requests->write_end)});
   }
 
   Result<bool> establish() override {
     if (in_) return true;
     std::array<Descriptor, 2> ends;
-    if (auto got = control_.receive(greeting, ends); !got || !*got) return got;
+    if (auto got = control_.receive(pipe_greeting, ends); !got || !*got) return got;
     if (!is_pipe_end(ends[0], O_RDONLY) || !is_pipe_end(ends[1], O_WRONLY)) {
       return transport_failed("the target handed over something other than two ends of pipes");
     }

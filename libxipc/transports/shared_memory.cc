@@ -18,7 +18,7 @@ namespace xipc {
 namespace {
 
 /// Ends whose words differ in width must refuse each other.
-constexpr std::string_view greeting = sizeof(RingWord) == 8 ? "xipc shm 1\n" : "xipc shm32 1\n";
+constexpr std::string_view shm_greeting = sizeof(RingWord) == 8 ? "xipc shm 1\n" : "xipc shm32 1\n";
 constexpr int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 constexpr off_t file_size = sizeof(RingPair);
 /// The unit of `st_blocks`.
@@ -72,13 +72,13 @@ class SharedMemoryChannel final : public RingChannel {
     const auto memory = make_memory();
     if (!memory) return memory.error();
     if (auto mapped = map(*memory, Side::target); !mapped) return mapped;
-    return control_.send(greeting, {&*memory, 1});
+    return control_.send(shm_greeting, {&*memory, 1});
   }
 
   Result<bool> establish() override {
     if (rings_) return true;
     Descriptor memory;
-    if (auto got = control_.receive(greeting, {&memory, 1}); !got || !*got) return got;
+    if (auto got = control_.receive(shm_greeting, {&memory, 1}); !got || !*got) return got;
     if (const auto checked = check_memory(memory); !checked) return checked.error();
     if (const auto mapped = map(memory, Side::caller); !mapped) return mapped.error();
     return true;

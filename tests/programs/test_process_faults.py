@@ -294,7 +294,7 @@ def test_a_trickle_of_calls_does_not_keep_the_buffers_of_a_burst(rig, finder):
 
 
 def column(values, name):
-    members = dict(atom.split(":list=") for atom in values.split("&"))[name]
+    members = dict(atom.split("=", 1) for atom in values.split("&"))[f"{name}:list"]
     return [member.partition("=")[2] for member in members.split(",")]
 
 

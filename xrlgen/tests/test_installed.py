@@ -8,7 +8,7 @@ from tests.support.rig import BUILD_DIR, SOURCE_DIR, program_path
 
 
 def test_the_installed_interfaces_are_searched_last(tmp_path):
-    shutil.copytree(SOURCE_DIR / "xrl", tmp_path / "prefix/share/xipc/xif")
+    shutil.copytree(SOURCE_DIR / "interfaces", tmp_path / "prefix/share/xipc/xif")
     (tmp_path / "prefix/bin").mkdir()
     shutil.copy(program_path("xrlgen"), tmp_path / "prefix/bin")
     (tmp_path / "link").symlink_to("prefix/bin/xrlgen")

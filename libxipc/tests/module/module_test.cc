@@ -169,7 +169,8 @@ TEST_F(ModuleTest, LetsGoOfTheManagersPortAndLeavesIfItsFinderStaysAway) {
 
 TEST_F(ModuleTest, KnowsAnAdaptedManagerByAVariableThatItsChildrenDoNotInherit) {
   ::setenv("XIPC_UNDER_MANAGER", "1", 1);
-  EXPECT_TRUE(start().is_managed());
+  module.emplace(bed.io(), "demo", ModuleOptions{.router = bed.options()});
+  EXPECT_TRUE(module->is_managed());
   EXPECT_EQ(::getenv("XIPC_UNDER_MANAGER"), nullptr);
 }
 
