@@ -10,7 +10,7 @@ from SCons.Script import (
     SConscript,
     SetOption,
 )
-from xipc_build import adapter, dist, generated, install, options, products, testing
+from xipc_build import adapter, dist, generated, install, options, precompiled, products, testing
 from xipc_build.environment import make_environment
 
 EnsurePythonVersion(3, 10)
@@ -27,6 +27,7 @@ plugins = products.plugins(env)
 launcher, preloads = adapter.products(env)
 programs += launcher
 database = env.CompilationDatabase(env["BUILD"].File("compile_commands.json"))
+precompiled.leave_out_of(env, database)
 env.Alias("compile_commands", database)
 everything = headers + libraries + programs + plugins + preloads + database
 
@@ -40,7 +41,7 @@ if os.path.exists("bench/SConscript"):
     SConscript("bench/SConscript", exports={"env": env, "xipc_program": products.xipc_program})
 
 # Only now, so that an option which was refused is not remembered.
-if not GetOption("help") and not GetOption("no_exec"):
+if env["remember"] and not GetOption("help") and not GetOption("no_exec"):
     options.remember()
 
 Default(env.Alias("all", testing.fuzzers(env) if env["variant"] == "fuzz" else everything))

@@ -47,7 +47,8 @@ pybind11_add_module(_core MODULE NO_EXTRAS ${own_sources} ${tool_sources} "${com
 set_target_properties(_core PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_MODE GROUP INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(_core PRIVATE "${generated}")
-# The checkout comes last, so that the library's headers are those of the installed library.
+# The checkout comes last. So the API is that of the installed library, and the checkout gives only
+# the tools' code and a few plain helpers that are not installed.
 target_compile_options(_core PRIVATE "SHELL:-idirafter \"${checkout}\"")
 target_link_libraries(_core PRIVATE xipc::xipc fmt::fmt)
 

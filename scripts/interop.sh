@@ -91,7 +91,7 @@ export XORP_BUILD_DIR XORP_SOURCE_DIR XIPC_BUILD_DIR
 cd "$root"
 if $build_ours; then
   scripts/install_deps.sh build test interop
-  scons -Q builddir="$XIPC_BUILD_DIR" xorp="$XORP_BUILD_DIR" xorp_source="$XORP_SOURCE_DIR" \
+  scons -Q remember=0 builddir="$XIPC_BUILD_DIR" xorp="$XORP_BUILD_DIR" xorp_source="$XORP_SOURCE_DIR" \
     all tool_target small_rib puppet echo_module
 fi
 exec python3 -m pytest tests/interop "${pytest_options[@]}"

@@ -83,20 +83,18 @@ joined_units() {
 }
 
 clang_tidy() {
-  local needed=(headers compile_commands ${xorp:+"xorp=$xorp"})
+  local needed=(headers compile_commands remember=0 ${xorp:+"xorp=$xorp"})
   if [[ $* == *bench/peers/* ]]; then
     scripts/install_deps.sh peers || return
     needed+=(peer_headers)
   fi
   scons -s "${needed[@]}" || return
-  rm -rf build/lint && mkdir build/lint
-  # Clang cannot read GCC's precompiled headers.
-  sed -E 's| -include [^ ]*/precompiled/[^ ]*||' build/compile_commands.json >build/lint/compile_commands.json
+  rm -rf build/lint
   # Each report is held back until it is whole, so that parallel ones do not interleave.
   # SCons does not build python/, so clang-tidy gives those files a neighbour's flags, and this one.
   # shellcheck disable=SC2016
   joined_units "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c \
-    'report=$(clang-tidy-22 --quiet -p build/lint "$0" "$1" 2>&1) || { echo "$report"; exit 1; }' \
+    'report=$(clang-tidy-22 --quiet -p build "$0" "$1" 2>&1) || { echo "$report"; exit 1; }' \
     "--extra-arg=-isystem$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 }
 

@@ -131,7 +131,7 @@ def _run(options: argparse.Namespace, arguments: Sequence[str], origin: Origin) 
             f"ministat is missing; `{origin.installer('bench', 'ministat')}` installs it"
         )
     xorp, against = (Build(path) if path else None for path in (options.xorp, options.against))
-    settings = [f"xorp={xorp.folder}"] if xorp and suite.adapts_xorp else []
+    settings = ["remember=0", f"xorp={xorp.folder}"] if xorp and suite.adapts_xorp else []
     build = Build(options.build) if options.build else origin.build(suite.scons_targets, settings)
     pinning = options.pin or ("two" if len(usable_cpus()) > 1 else "one")
     if pinning == "two" and len(usable_cpus()) < 2:

@@ -64,7 +64,7 @@ Result<bool> Admission::judge(const Origin& origin, Freshness::Time arrival) {
 }
 
 Result<bool> Admission::admits(const Origin& origin, Freshness::Time arrival) {
-  const auto verdict = judge(origin, arrival);
+  auto verdict = judge(origin, arrival);
   if (verdict) return verdict;
   return refusal(verdict.error().note + "; " + how_to_admit);
 }
@@ -79,7 +79,7 @@ Session::Screen Admission::screen_for_server() {
       arrival = std::chrono::steady_clock::now();
     }
     if (!origin->user) return true;
-    const auto verdict = judge(*origin, arrival);
+    auto verdict = judge(*origin, arrival);
     if (verdict || !is_refusal(verdict.error())) return verdict;
     return refusal(fmt::format(
         "its owner is not trusted: {}; if that is the right user, run as it or set XIPC_ADMIT={}",

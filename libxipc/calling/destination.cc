@@ -142,7 +142,7 @@ void Destination::wait_for_room(const OperationPtr& operation) {
   // Room may be gone by a later handler, so a success is told at once.
   operation->hold(room_waits_.add([launcher = launcher_, operation](const Result<void>& room) {
     if (room) {
-      operation->settle(room);
+      operation->end_with(room);
     } else {
       launcher->complete_later(operation, room);
     }

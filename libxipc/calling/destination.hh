@@ -116,7 +116,7 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
 
   void resolve(const RoutePtr& route);
   void attach(const RoutePtr& route, std::vector<Xrl> resolutions);
-  void follow_link(const RoutePtr& route);
+  void take_link_state(const RoutePtr& route);
 
   void advance_soon();
   void advance();

@@ -101,11 +101,11 @@ void Destination::attach(const RoutePtr& route, std::vector<Xrl> resolutions) {
   route->link = last_link_ = owner_.link_for(resolutions);
   route->resolutions = std::move(resolutions);
   route->link->add_observer(weak_from_this());
-  follow_link(route);
+  take_link_state(route);
 }
 
 void Destination::link_changed() {
-  for (const RoutePtr& route : routes_.all()) follow_link(route);
+  for (const RoutePtr& route : routes_.all()) take_link_state(route);
   // When a link fails, the calls that were sent on it hear first, as they were made first.
   if (session() != nullptr) {
     advance();
@@ -114,7 +114,7 @@ void Destination::link_changed() {
   }
 }
 
-void Destination::follow_link(const RoutePtr& route) {
+void Destination::take_link_state(const RoutePtr& route) {
   if (!route->link) return;
   if (const auto& failure = route->link->failure()) {
     routes_.fail(route, *failure);

@@ -5,7 +5,7 @@
 namespace xipc {
 namespace {
 
-ModuleOptions settled(ModuleOptions options, bool is_managed) {
+ModuleOptions with_defaults(ModuleOptions options, bool is_managed) {
   options.router.singleton = true;
   auto& waits_for_local_peers = options.router.limits.waits_for_local_peers;
   if (waits_for_local_peers == nullptr) waits_for_local_peers = [] { return true; };
@@ -29,7 +29,7 @@ ModuleOptions ModuleOptions::from_environment() {
 Module::Core::Core(EventLoop loop, std::string_view class_name, ModuleOptions options)
     : loop_(loop),
       is_managed_(take_manager_marks(options.router.finder)),
-      options_(settled(std::move(options), is_managed_)),
+      options_(with_defaults(std::move(options), is_managed_)),
       logger_(std::string(class_name), options_.router.log_sink),
       systemd_(loop.context(), options_.systemd),
       router_(loop.context(), class_name, options_.router),

@@ -36,7 +36,7 @@ struct CallStart {
 /// Is told how a call has ended, and on which family. It may outlive its router.
 using OnCallEnd = UniqueFunction<void(const Outcome&, std::string_view family)>;
 
-/// Watches calls. It runs no code of the program's, and never waits.
+/// Watches calls. It must not call or destroy the router.
 class CallObserver {
  public:
   [[nodiscard]] virtual bool wants(std::string_view method) const = 0;

@@ -45,7 +45,7 @@ void Launcher::complete_later(OperationPtr operation, Result<void> result) {
   // Its timer could otherwise fire first, even after the router has gone.
   operation->cancel_deadline();
   post([operation = std::move(operation), result = std::move(result)] {
-    operation->settle(result);
+    operation->end_with(result);
   });
 }
 

@@ -26,7 +26,7 @@ class XIPC_API Operation : public std::enable_shared_from_this<Operation> {
   [[nodiscard]] bool is_finished() const { return !done_; }
   void complete(const Outcome& outcome);
   void fail(const Error& error) { complete({.error = &error}); }
-  void settle(const Result<void>& result) { complete({result ? nullptr : &result.error()}); }
+  void end_with(const Result<void>& result) { complete({result ? nullptr : &result.error()}); }
   void set_deadline(EventLoop loop, Duration timeout);
   void cancel_deadline() { deadline_.reset(); }
 

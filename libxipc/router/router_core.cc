@@ -1,15 +1,15 @@
 #include "libxipc/router/router_core.hh"
 
 #include "libxipc/finder_client/finder_calls.hh"
+#include "libxipc/router/option_defaults.hh"
 #include "libxipc/router/router.hh"
-#include "libxipc/router/settled_options.hh"
 #include "libxipc/router/standoff.hh"
 #include "libxipc/serving/inspection.hh"
 
 namespace xipc {
 
 RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOptions options)
-    : options_(settled(std::move(options))),
+    : options_(with_defaults(std::move(options))),
       families_(families_of(options_)),
       admission_(loop, options_.admit),
       launcher_(std::make_shared<Launcher>(loop)),

@@ -23,9 +23,12 @@ def build_folder() -> str:
 
 
 def chosen() -> dict[str, str]:
-    """Those given now, over those remembered."""
+    """Those given now, over those remembered. An empty value brings the default back."""
     given = {_OTHER_SPELLINGS.get(name, name): value for name, value in ARGUMENTS.items()}
-    return _remembered() | given
+    earlier = _remembered()
+    if given.get("xorp", earlier.get("xorp")) != earlier.get("xorp"):
+        earlier.pop("xorp_source", None)
+    return {name: value for name, value in (earlier | given).items() if value}
 
 
 def remember() -> None:
@@ -60,6 +63,7 @@ def variables() -> Env:
         ("xorp", "a build folder of XORP, for which to build xipc_run and the adapter", ""),
         ("xorp_source", "that XORP's source (default: what the build was made from)", ""),
         BoolVariable("werror", "treat warnings as errors", True),
+        BoolVariable("remember", "keep these options for later commands", True),
         BoolVariable("verbose", "print whole commands", False),
         ("builddir", "where to build (default: build, or build/VARIANT)", ""),
         ("prefix", "where the installed tree will live", "/usr/local"),

@@ -3,9 +3,12 @@
 Unless it is sanitized, the library does without, so that a missing #include is still noticed.
 """
 
+import re
+from pathlib import Path
+
 from SCons.Action import Action
 
-from xipc_build import Env, Node
+from xipc_build import Env, Node, Nodes
 from xipc_build.generated import text_file
 
 _COMMON = [
@@ -42,3 +45,13 @@ def precompiled(env: Env, kind: str, optimisation: list[str]) -> tuple[list[str]
         env["ENV"].setdefault("CCACHE_SLOPPINESS", "pch_defines,time_macros")
         env.Command(compiled, header, command, OPTIMISATION=optimisation)
     return ["-include", header.path], [compiled]
+
+
+def leave_out_of(env: Env, database: Nodes) -> None:
+    """clangd and clang-tidy cannot read GCC's precompiled headers."""
+
+    def strip(target: Nodes, source: Nodes, env: Env) -> None:
+        path = Path(target[0].abspath)
+        path.write_bytes(re.sub(rb" -include \S*/precompiled/\S*", b"", path.read_bytes()))
+
+    env.AddPostAction(database, Action(strip, None))

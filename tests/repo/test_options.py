@@ -36,5 +36,9 @@ def test_options_are_remembered_until_they_are_changed_and_bad_ones_are_not(scon
     assert "no boost/version.hpp there" in scons("boost=/nowhere")
     words = scons().split()
     assert ("-DKEPT" in words, "-Werror" in words) == (True, False)
-    words = scons("CXXFLAGS=", "werror=1").split()
+    words = scons("CXXFLAGS=", "werror=").split()
     assert ("-DKEPT" in words, "-Werror" in words) == (False, True)
+
+
+def test_a_script_can_give_options_that_are_not_remembered(scons):
+    assert "-DONCE" not in scons("remember=0", "CXXFLAGS=-DONCE").split()

@@ -5,8 +5,8 @@
 
 namespace xipc {
 
-/// Settles all that could block, or could change its meaning later. Throws SetupError.
-RouterOptions settled(RouterOptions options);
+/// Fills in all that could block, or could change its meaning later. Throws SetupError.
+RouterOptions with_defaults(RouterOptions options);
 
 /// Throws SetupError.
 Families families_of(const RouterOptions& options);

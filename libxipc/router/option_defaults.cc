@@ -1,4 +1,4 @@
-#include "libxipc/router/settled_options.hh"
+#include "libxipc/router/option_defaults.hh"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@ T or_setup_error(Result<T> result, std::string_view context = {}) {
 
 }  // namespace
 
-RouterOptions settled(RouterOptions options) {
+RouterOptions with_defaults(RouterOptions options) {
   // With one CPU the peer cannot run while we poll. Affinity does not tell: its CPU may differ.
   static const bool has_one_cpu = ::sysconf(_SC_NPROCESSORS_ONLN) == 1;
   if (has_one_cpu) options.spin_limit = {};
