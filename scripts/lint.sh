@@ -65,14 +65,14 @@ lint() {
   "$@" "${files[@]}" || failed+=("$name")
 }
 
-# Prints the files for clang-tidy to read. As in the build, those of one folder of the library or of
-# one suite are joined, so that their headers are read once.
+# Prints the files for clang-tidy to read. Those of a folder are joined where they can be, so that
+# their headers are read once.
 joined_units() {
   local unit joined
   for unit; do
     case $unit in
-      */programs/* | */plugins/*) echo "$unit" ;;
-      libxipc/* | */tests/*)
+      */programs/* | */plugins/* | tools/pair/* | tools/route_feed/*) echo "$unit" ;;
+      libxipc/* | */tests/* | tools/* | adapter/bridge/* | bench/probe/* | python/src/*)
         joined=build/lint/$(dirname "$unit").cc
         [[ -f $joined ]] || { mkdir -p "${joined%/*}" && echo "$joined"; }
         echo "#include \"$unit\"" >>"$joined"

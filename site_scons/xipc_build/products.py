@@ -31,16 +31,28 @@ LAYERS = (
     "testbed",
 )
 
-# Each program's sources. It is built if the first pattern matches something.
-_PROGRAMS = {
-    "xorp_finder": ["finder/*.cc"],
-    "test_xrl_sender": ["tools/pair/sender*.cc", "tools/pair/receiver.cc"],
-    "test_xrl_receiver": ["tools/pair/receiver_main*.cc", "tools/pair/receiver.cc"],
-    "call_xrl": ["tools/call_xrl/*.cc", "tools/common/*.cc"],
-    "xrl": ["tools/xrl/*.cc", "tools/xrl/*/*.cc", "tools/signatures/*.cc", "tools/common/*.cc"],
-    "route_feed": ["tools/route_feed/*.cc", "tools/common/line_reader.cc"],
-    "hello": ["examples/hello/*.cc"],
-    "xorp_beacon": ["examples/beacon/main.cc"],
+# The code of the tools, less what ENTRY_POINTS names.
+CALL_XRL_FOLDERS = ("tools/call_xrl", "tools/common")
+XRL_FOLDERS = (
+    "tools/xrl",
+    "tools/xrl/explore",
+    "tools/xrl/metrics",
+    "tools/xrl/monitor",
+    "tools/signatures",
+    "tools/common",
+)
+ENTRY_POINTS = ("main.cc", "options.cc")
+
+# Each program's sources: patterns, and folders that are compiled as one.
+_PROGRAMS: dict[str, tuple[list[str], Sequence[str]]] = {
+    "xorp_finder": (["finder/*.cc"], ()),
+    "test_xrl_sender": (["tools/pair/sender*.cc", "tools/pair/receiver.cc"], ()),
+    "test_xrl_receiver": (["tools/pair/receiver*.cc"], ()),
+    "call_xrl": ([f"tools/call_xrl/{name}" for name in ENTRY_POINTS], CALL_XRL_FOLDERS),
+    "xrl": ([f"tools/xrl/{name}" for name in ENTRY_POINTS], XRL_FOLDERS),
+    "route_feed": (["tools/route_feed/*.cc", "tools/common/line_reader.cc"], ()),
+    "hello": (["examples/hello/*.cc"], ()),
+    "xorp_beacon": (["examples/beacon/main.cc"], ()),
 }
 
 
@@ -74,20 +86,25 @@ def objects(env: Env, sources: Nodes, kind: str = "programs", **overrides: Any) 
     return nodes
 
 
-def joined(env: Env, name: str, sources: Nodes) -> Nodes:
-    """One source that includes them all, so that their headers are compiled only once."""
-    if len(sources) < 2:
-        return sources
-    lines = "".join(f'#include "{source.path}"\n' for source in sources)
-    return text_file(env, env["GENERATED"].File(f"joined/{name}.cc"), lines)
+def joined(env: Env, *folders: str) -> Nodes:
+    """For each folder, one source that includes its files, so that their headers are read once."""
+    nodes = []
+    for folder in folders:
+        source = env["GENERATED"].File(f"joined/{folder}.cc")
+        files = find(env, f"{folder}/*.cc", without=[] if "libxipc" in folder else ENTRY_POINTS)
+        if files and not source.has_builder():
+            text_file(env, source, "".join(f'#include "{file.path}"\n' for file in files))
+        nodes += [source] if files else []
+    return nodes
 
 
 def libraries(env: Env) -> Nodes:
-    sources = []
-    for layer in LAYERS:
-        files = find(env, f"libxipc/{layer}/*.cc")
-        # The other variants show that each file compiles by itself.
-        sources += joined(env, layer, files) if env["INSTRUMENTATION"] else files
+    folders = [f"libxipc/{layer}" for layer in LAYERS]
+    # The other variants show that each file compiles by itself.
+    if env["INSTRUMENTATION"]:
+        sources = joined(env, *folders)
+    else:
+        sources = find(env, *(f"{folder}/*.cc" for folder in folders))
     hidden = [*env["CCFLAGS"], "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
     members = env["LIBRARY_OBJECTS"] = objects(env, sources, "library", CCFLAGS=hidden)
     exports = env.File("#libxipc/exports.map")
@@ -135,9 +152,8 @@ def xipc_program(env: Env, name: str, sources: Nodes, **overrides: Any) -> Nodes
 
 def programs(env: Env) -> Nodes:
     nodes = []
-    for name, patterns in _PROGRAMS.items():
-        if find(env, patterns[0]):
-            nodes += xipc_program(env, name, find(env, *patterns))
+    for name, (patterns, folders) in _PROGRAMS.items():
+        nodes += xipc_program(env, name, find(env, *patterns) + joined(env, *folders))
     return nodes
 
 

@@ -11,7 +11,17 @@ from SCons.Action import Action
 from SCons.Errors import UserError
 
 from xipc_build import Env, Nodes, options
-from xipc_build.products import LAYERS, find, joined, link, link_with_internals, objects, plugin
+from xipc_build.products import (
+    CALL_XRL_FOLDERS,
+    LAYERS,
+    XRL_FOLDERS,
+    find,
+    joined,
+    link,
+    link_with_internals,
+    objects,
+    plugin,
+)
 from xipc_build.running import failing
 
 _SUITES = {
@@ -21,18 +31,11 @@ _SUITES = {
 _PYTHON_SUITE = "python"
 _TEST_LIBRARIES = ("gmock", "gtest_main", "gtest", "rapidcheck")
 
-# Program code that a suite tests directly, and the files of it that only a program can use.
+# The folders of program code that a suite tests directly.
 _CODE_UNDER_TEST = {
-    "tools": [
-        "tools/call_xrl/*.cc",
-        "tools/xrl/*.cc",
-        "tools/xrl/*/*.cc",
-        "tools/signatures/*.cc",
-        "tools/common/*.cc",
-    ],
-    "adapter": ["adapter/bridge/*.cc"],
+    "tools": sorted({*CALL_XRL_FOLDERS, *XRL_FOLDERS}),
+    "adapter": ["adapter/bridge"],
 }
-_ENTRY_POINTS = ("main.cc", "options.cc")
 
 # Test code that a suite borrows from another folder.
 _BORROWED = {
@@ -52,9 +55,9 @@ def suites(env: Env) -> dict[str, Nodes]:
     for name, folder in _SUITES.items():
         if not find(env, f"{folder}/*.cc"):
             continue
-        members = _test_objects(env, joined(env, f"{name}_tests", find(env, f"{folder}/*.cc")))
+        members = _test_objects(env, joined(env, folder))
         members += _test_objects(env, find(env, *_BORROWED.get(name, [])))
-        members += objects(env, find(env, *_CODE_UNDER_TEST.get(name, []), without=_ENTRY_POINTS))
+        members += objects(env, joined(env, *_CODE_UNDER_TEST.get(name, [])))
         target = env["BUILD"].File(f"tests/{name}_tests")
         found[name] = link_with_internals(env, target, members, _TEST_LIBRARIES)
         env.Alias(target.name, found[name])
@@ -77,10 +80,8 @@ def helpers(env: Env) -> Nodes:
 
 def fuzzers(env: Env) -> Nodes:
     """Linked against archives, so that each holds only the code that it can reach."""
-    sources = find(env, "tools/call_xrl/*.cc", "tools/common/*.cc", without=_ENTRY_POINTS)
-    archives = list(env["STATIC_LIBRARY"])
-    if sources:
-        archives[:0] = env.StaticLibrary(env["BUILD"].File("obj/libtools.a"), objects(env, sources))
+    tools = objects(env, joined(env, *CALL_XRL_FOLDERS))
+    archives = env.StaticLibrary(env["BUILD"].File("obj/libtools.a"), tools) + env["STATIC_LIBRARY"]
     nodes = []
     for source in find(env, "tests/fuzz/*_fuzzer.cc"):
         target = env["BUILD"].File(f"bin/{Path(source.name).stem}")
