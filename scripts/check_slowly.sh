@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+scripts/lint.sh
+# Only this variant compiles each file of the library by itself.
+scons -Q variant=debug lib
 scripts/asan_programs.sh
 scripts/fuzz.sh 180
 scripts/soak.sh 600

@@ -7,19 +7,22 @@ tools=$root/build/venv/bin
 
 usage() {
   cat <<EOF
-Usage: scripts/lint.sh [--fix] [--no-tidy] [--xorp=DIR] [FILE|FOLDER...]
+Usage: scripts/lint.sh [--fix] [--no-tidy] [--changed] [--xorp=DIR] [FILE|FOLDER...]
 
 Checks the files given, or the whole tree, with clang-format, clang-tidy, shellcheck, ruff
 and mypy.
 
   --fix       reformat the files, and apply ruff's safe fixes
   --no-tidy   skip clang-tidy, which takes nearly all of the time
+  --changed   run clang-tidy only on the folders that differ from main, or if HEAD is
+              there already, from the commit before it
   --xorp=DIR  a build of XORP, with which clang-tidy can check adapter/xorp too
 EOF
 }
 
 fix=false
 tidy=true
+changed=false
 xorp=
 paths=()
 for argument in "$@"; do
@@ -27,6 +30,7 @@ for argument in "$@"; do
     -h | --help) usage; exit ;;
     --fix) fix=true ;;
     --no-tidy) tidy=false ;;
+    --changed) changed=true ;;
     --xorp=*) xorp=$(realpath -e -- "${argument#*=}") ;;
     -*) echo "lint: unknown option $argument" >&2; usage >&2; exit 2 ;;
     *) paths+=("$(realpath -e --relative-to="$root" -- "$argument")") ;;
@@ -52,6 +56,21 @@ while IFS= read -r -d '' file; do
     *.py | *.pyi) typed+=("$file") ;;
   esac
 done < <(find "${paths[@]:-.}" \( -path ./build -o -name .git \) -prune -o -type f -print0 | sort -z)
+
+# With no history to compare with, or new rules, everything is checked.
+keep_changed_units() {
+  local base files unit kept=()
+  base=$(git merge-base HEAD origin/main 2>/dev/null || git merge-base HEAD main 2>/dev/null) ||
+    return 0
+  if [[ $base == "$(git rev-parse HEAD)" ]]; then base=$(git rev-parse -q --verify HEAD~) || return 0; fi
+  files=$(git diff --name-only "$base" && git ls-files --others --exclude-standard)
+  grep -qx .clang-tidy <<<"$files" && return
+  for unit in "${units[@]}"; do
+    if grep -Eq "^${unit%/*}/[^/]*\.(cc?|hh?)$" <<<"$files"; then kept+=("$unit"); fi
+  done
+  units=("${kept[@]}")
+}
+if $changed; then keep_changed_units; fi
 
 failed=()
 

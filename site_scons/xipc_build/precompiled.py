@@ -1,6 +1,6 @@
 """Precompiled headers, which spare each file the parsing of common ones.
 
-Unless it is sanitized, the library does without, so that a missing #include is still noticed.
+The debug variant does without, so that a missing #include is still noticed.
 """
 
 import re
@@ -31,8 +31,8 @@ _HEADERS = {"programs": _COMMON, "tests": [*_COMMON, "gmock/gmock.h"]}
 
 def precompiled(env: Env, kind: str, optimisation: list[str]) -> tuple[list[str], list[Node]]:
     """The flags that use the header of that kind, and what must be built before they can."""
-    if kind == "library":
-        return precompiled(env, "programs", optimisation) if env["INSTRUMENTATION"] else ([], [])
+    if env["variant"] == "debug":
+        return [], []
     header = env["GENERATED"].File(f"precompiled/{kind}.hh")
     # Clang looks for this suffix too.
     compiled = env.File(f"{header.abspath}.gch")

@@ -100,13 +100,13 @@ def joined(env: Env, *folders: str) -> Nodes:
 
 def libraries(env: Env) -> Nodes:
     folders = [f"libxipc/{layer}" for layer in LAYERS]
-    # The other variants show that each file compiles by itself.
-    if env["INSTRUMENTATION"]:
-        sources = joined(env, *folders)
-    else:
+    # The debug variant shows that each file compiles by itself.
+    if env["variant"] == "debug":
         sources = find(env, *(f"{folder}/*.cc" for folder in folders))
+    else:
+        sources = joined(env, *folders)
     hidden = [*env["CCFLAGS"], "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
-    members = env["LIBRARY_OBJECTS"] = objects(env, sources, "library", CCFLAGS=hidden)
+    members = env["LIBRARY_OBJECTS"] = objects(env, sources, CCFLAGS=hidden)
     exports = env.File("#libxipc/exports.map")
     target = f"{env['BUILD'].abspath}/lib/libxipc"
     env["STATIC_LIBRARY"] = env.StaticLibrary(target, members)

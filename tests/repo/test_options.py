@@ -10,7 +10,7 @@ from tests.support.rig import SOURCE_DIR
 
 @pytest.fixture
 def scons(tmp_path):
-    """Gives the command that compiles one file of the library."""
+    """Gives the command that compiles one file."""
 
     def run(*words, **variables):
         command = ["scons", "-Q", f"builddir={tmp_path}", "verbose=1", *words]
@@ -19,8 +19,8 @@ def scons(tmp_path):
 
     def command_with(*options, **variables):
         configured = run(*options, "xrlgen", **variables)
-        shown = run("--dry-run", tmp_path / "obj/libxipc/base/buffer.o", **variables)
-        return configured.stderr + shown.stdout
+        shown = run("--dry-run", tmp_path / "obj/finder/main_heap.o", **variables)
+        return configured.stderr + shown.stdout.rstrip().rpartition("\n")[2]
 
     return command_with
 
