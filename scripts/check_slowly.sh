@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/lint.sh
-# Only this variant compiles each file of the library by itself.
+# Only this variant compiles the library without precompiled headers.
 scons -Q variant=debug lib
 scripts/asan_programs.sh
 scripts/fuzz.sh 180

@@ -8,7 +8,7 @@ from SCons.Action import Action
 from SCons.Errors import UserError
 
 from xipc_build import Env, Node, Nodes
-from xipc_build.products import find, joined, objects
+from xipc_build.products import find, objects
 from xipc_build.xorp import Xorp, check_replaceable, find_xorp
 
 _LAYOUT_CHECK = "layout_check.cc"
@@ -94,7 +94,7 @@ def _adapter(env: Env, xorp: Xorp) -> Nodes:
     candidate = env.LoadableModule(
         env["BUILD"].File("obj/adapter/libxipc_adapter.so"),
         _with_xorp_headers(env, xorp, sources)
-        + objects(env, joined(env, "adapter/bridge"))
+        + objects(env, find(env, "adapter/bridge/*.cc"))
         + objects(env, _facts_of(env, xorp)),
         LIBS=[*env["STATIC_LIBRARY"], *env["LIBS"]],
         LINKFLAGS=[*env["LINKFLAGS"], "-Wl,-z,now", f"-Wl,--version-script={exports.path}"],

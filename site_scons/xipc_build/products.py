@@ -100,11 +100,11 @@ def joined(env: Env, *folders: str) -> Nodes:
 
 def libraries(env: Env) -> Nodes:
     folders = [f"libxipc/{layer}" for layer in LAYERS]
-    # The debug variant shows that each file compiles by itself.
-    if env["variant"] == "debug":
-        sources = find(env, *(f"{folder}/*.cc" for folder in folders))
-    else:
+    # Joined, the compiler inlines less of a call's path, which then takes about 4% longer.
+    if env["INSTRUMENTATION"]:
         sources = joined(env, *folders)
+    else:
+        sources = find(env, *(f"{folder}/*.cc" for folder in folders))
     hidden = [*env["CCFLAGS"], "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
     members = env["LIBRARY_OBJECTS"] = objects(env, sources, CCFLAGS=hidden)
     exports = env.File("#libxipc/exports.map")
