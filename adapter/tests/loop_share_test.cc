@@ -10,6 +10,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
+struct Writer : std::enable_shared_from_this<Writer> {
+  explicit Writer(WriteGate& gate) : place(gate, [this] { has_left = true; }) {}
+
+  static std::shared_ptr<Writer> waiting_at(WriteGate& gate) {
+    auto writer = std::make_shared<Writer>(gate);
+    writer->place.wait(*writer);
+    return writer;
+  }
+
+  WriteGate::Place place;
+  bool has_left = false;
+};
+
 class SharedLoop : public testing::Test {
  protected:
   LoopShare share;
@@ -40,12 +53,11 @@ TEST_F(SharedLoop, ShortensTheHostsWaitToItsOwnDeadline) {
 TEST_F(SharedLoop, HoldsWritesOnlyWhileTheHostIsBusyAndNeverSleepsOnThem) {
   share.take_turn({.host_has_task = true});
   ASSERT_TRUE(gate.is_shut());
-  bool left = false;
-  gate.wait([&left] { left = true; });
+  const auto writer = Writer::waiting_at(gate);
   EXPECT_EQ(share.timeout(std::nullopt), 0s);
 
   share.take_turn({});
-  EXPECT_TRUE(left);
+  EXPECT_TRUE(writer->has_left);
   EXPECT_FALSE(gate.is_holding());
 }
 
@@ -130,12 +142,11 @@ TEST_F(ServingLoop, LetsHeldWritesOutAfterACall) {
   share.take_turn({.host_has_task = true});
   gate.open_now(std::chrono::steady_clock::now() + 1h);
   gate.shut_if_holding();
-  bool left = false;
-  gate.wait([&left] { left = true; });
+  const auto writer = Writer::waiting_at(gate);
   const LoopShare::Round busy{.is_readable = true, .host_has_task = true};
   serve(1, busy);
   share.take_turn(busy);
-  EXPECT_TRUE(left);
+  EXPECT_TRUE(writer->has_left);
 }
 
 TEST_F(SharedLoop, ThrowsAHandlersExceptionOnceItsStepIsOver) {

@@ -16,6 +16,7 @@ class CallbackList {
   using Callback = UniqueFunction<void(const Event&...)>;
 
   [[nodiscard]] bool empty() const { return entries_->empty(); }
+  [[nodiscard]] std::size_t size() const { return entries_->size(); }
 
   Subscription add(Callback callback) {
     entries_->emplace(++last_id_, std::make_shared<Callback>(std::move(callback)));

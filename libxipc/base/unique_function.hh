@@ -20,7 +20,7 @@ class UniqueFunction<R(Params...)> {
  public:
   static constexpr std::size_t inline_size = 48;
 
-  UniqueFunction() noexcept = default;
+  UniqueFunction() noexcept : storage_{} {}
 
   template <typename F>
     requires(!std::is_same_v<std::decay_t<F>, UniqueFunction> &&
@@ -29,7 +29,7 @@ class UniqueFunction<R(Params...)> {
       : UniqueFunction(std::in_place_type<std::decay_t<F>>, std::forward<F>(function)) {}
 
   template <typename F, typename... Arguments>
-  explicit UniqueFunction(std::in_place_type_t<F> /*type*/, Arguments&&... arguments) {
+  explicit UniqueFunction(std::in_place_type_t<F> /*type*/, Arguments&&... arguments) : storage_{} {
     if constexpr (sizeof(F) <= inline_size && alignof(F) <= alignof(void*) &&
                   std::is_nothrow_move_constructible_v<F>) {
       emplace<F>(std::forward<Arguments>(arguments)...);
@@ -98,7 +98,8 @@ class UniqueFunction<R(Params...)> {
     if (relocate_ != nullptr) relocate_(&storage_, nullptr);
   }
 
-  alignas(void*) std::array<std::byte, inline_size> storage_{};
+  /// A move fills it, and so need not clear it first.
+  alignas(void*) std::array<std::byte, inline_size> storage_;
   R (*invoke_)(void*, Params&&...) = nullptr;
   /// Moves, or with no destination only destroys. Null when copying the bytes will do.
   void (*relocate_)(void* from, void* to) noexcept = nullptr;

@@ -1,20 +1,48 @@
 #include "libxipc/calling/backlog.hh"
 
+#include <algorithm>
+
 namespace xipc {
 
-Backlog::Ticket Backlog::add(Call call) {
-  bytes_ += call.args.view().bytes().size();
-  calls_.emplace_hint(calls_.end(), ++last_ticket_, std::move(call));
+Backlog::Ticket Backlog::add(Call call, const ArgsWriter& args) {
+  args.write_to(atoms_.extend(args.size));
+  entries_.push_back({std::move(call), ++last_ticket_, args.count, args.size});
+  load_ = load_ + Load{1, args.size};
+  most_calls_ = std::max(most_calls_, load_.calls);
   return last_ticket_;
 }
 
 void Backlog::abandon(Ticket ticket) {
-  if (const auto place = calls_.find(ticket); place != calls_.end()) take(place);
+  const auto entry = std::ranges::lower_bound(entries_, ticket, {}, &Entry::ticket);
+  if (entry == entries_.end() || entry->ticket != ticket || !entry->call.route) return;
+  const Call released_last = std::move(entry->call);
+  load_ = load_ - Load{1, entry->size};
+  // Waiting until they outweigh the rest keeps the cost of each constant.
+  const auto memory = [](std::size_t calls, std::size_t bytes) {
+    return (calls * sizeof(Entry)) + bytes;
+  };
+  if (memory(entries_.size(), atoms_.size()) > 2 * memory(load_.calls, load_.bytes)) {
+    drop_abandoned();
+  }
+}
+
+void Backlog::drop_abandoned() {
+  Buffer kept;
+  Bytes rest = atoms_.bytes();
+  for (const Entry& entry : entries_) {
+    if (entry.call.route) kept.append(rest.first(entry.size));
+    rest = rest.subspan(entry.size);
+  }
+  atoms_ = std::move(kept);
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.call.route; });
 }
 
 Backlog::Action Backlog::next() {
   using Type = Action::Type;
-  RoutePtr* const route = empty() ? nullptr : &calls_.begin()->second.route;
+  for (; !entries_.empty() && !entries_.front().call.route; entries_.pop_front()) {
+    atoms_.consume(entries_.front().size);
+  }
+  RoutePtr* const route = empty() ? nullptr : &entries_.front().call.route;
   if (route != nullptr && (*route)->state == Route::State::stale) {
     *route = routes_.for_method((*route)->method);
   }
@@ -22,24 +50,37 @@ Backlog::Action Backlog::next() {
   if (route == nullptr) return {};
 
   const Route::State state = (*route)->state;
-  if (state == Route::State::failed) return {Type::fail, take(calls_.begin())};
+  if (state == Route::State::failed) return take_first(Type::fail);
   if (state != Route::State::ready) return {};
-  if (!has_room_(**route)) return {Type::wait_for_room, {*route}};
-  return {Type::send, take(calls_.begin())};
+  if (!can_write_(**route)) return {Type::wait_to_write, {*route}};
+  return take_first(Type::send);
 }
 
-std::vector<Backlog::Call> Backlog::take_all() {
-  std::vector<Call> calls;
-  calls.reserve(size());
-  while (!empty()) calls.push_back(take(calls_.begin()));
+Backlog::Action Backlog::take_first(Action::Type type) {
+  Entry& first = entries_.front();
+  Action action{type, std::move(first.call),
+                ArgsWriter::of(first.atom_count, atoms_.bytes().first(first.size))};
+  atoms_.consume(first.size);
+  load_ = load_ - Load{1, first.size};
+  entries_.pop_front();
+  return action;
+}
+
+std::deque<Backlog::Call> Backlog::take_all() {
+  std::deque<Call> calls;
+  for (; !entries_.empty(); entries_.pop_front()) {
+    if (entries_.front().call.route) calls.push_back(std::move(entries_.front().call));
+  }
+  atoms_ = {};
+  load_ = {};
   return calls;
 }
 
-Backlog::Call Backlog::take(std::map<Ticket, Call>::iterator place) {
-  Call call = std::move(place->second);
-  calls_.erase(place);
-  bytes_ -= call.args.view().bytes().size();
-  return call;
+std::size_t Backlog::trim() {
+  if (!entries_.empty() || most_calls_ == 0) return 0;
+  atoms_.trim();
+  entries_ = std::deque<Entry>();
+  return std::exchange(most_calls_, 0);
 }
 
 }  // namespace xipc

@@ -5,9 +5,12 @@
 //
 // Calls leave only from the front. That keeps them in order while some are still being resolved,
 // without holding up any other name. A call that nobody waits for any more leaves from anywhere.
+//
+// There may be millions, so all their arguments lie in one buffer.
 
-#include <map>
+#include <deque>
 
+#include "libxipc/base/buffer.hh"
 #include "libxipc/calling/routes.hh"
 #include "libxipc/operations/operation.hh"
 
@@ -19,7 +22,6 @@ class Backlog {
 
   struct Call {
     RoutePtr route{};
-    Args args{};
     Completion done{};
     /// Set if the call can end while it waits.
     OperationPtr operation{};
@@ -31,7 +33,7 @@ class Backlog {
       wait,
       /// These two are about `call.route` alone.
       resolve,
-      wait_for_room,
+      wait_to_write,
       /// With these two, the call has left the backlog. It fails with its route's failure.
       send,
       fail,
@@ -39,19 +41,19 @@ class Backlog {
 
     Type type = Type::wait;
     Call call{};
+    /// Valid until the backlog is next used.
+    ArgsWriter args{};
   };
 
-  using HasRoom = UniqueFunction<bool(const Route&)>;
+  using CanWrite = UniqueFunction<bool(const Route&)>;
 
-  /// `has_room` is asked only of a route that is ready.
-  Backlog(Routes& routes, HasRoom has_room) : routes_(routes), has_room_(std::move(has_room)) {}
+  /// `can_write` is asked only of a route that is ready.
+  Backlog(Routes& routes, CanWrite can_write) : routes_(routes), can_write_(std::move(can_write)) {}
 
-  [[nodiscard]] bool empty() const { return calls_.empty(); }
-  [[nodiscard]] std::size_t size() const { return calls_.size(); }
-  /// Of the arguments.
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] bool empty() const { return load_.calls == 0; }
+  [[nodiscard]] const Load& load() const { return load_; }
 
-  Ticket add(Call call);
+  Ticket add(Call call, const ArgsWriter& args);
 
   /// Frees the call, if it still waits.
   void abandon(Ticket ticket);
@@ -59,15 +61,30 @@ class Backlog {
   Action next();
 
   /// Empties it, for the caller to fail the calls. They are in order.
-  std::vector<Call> take_all();
+  std::deque<Call> take_all();
+
+  /// Gives the memory back if it is empty. Returns the most calls that it then has had.
+  std::size_t trim();
 
  private:
-  Call take(std::map<Ticket, Call>::iterator place);
+  struct Entry {
+    /// It has no route once it is abandoned.
+    Call call;
+    Ticket ticket;
+    std::uint32_t atom_count;
+    std::size_t size;
+  };
+
+  Action take_first(Action::Type type);
+  void drop_abandoned();
 
   Routes& routes_;
-  HasRoom has_room_;
-  std::map<Ticket, Call> calls_;
-  std::size_t bytes_ = 0;
+  CanWrite can_write_;
+  std::deque<Entry> entries_;
+  /// Those of every entry, in order.
+  Buffer atoms_;
+  Load load_;
+  std::size_t most_calls_ = 0;
   Ticket last_ticket_ = 0;
 };
 

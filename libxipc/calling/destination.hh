@@ -1,38 +1,42 @@
 #pragma once
 
-// All that a router has for one target name. A call goes straight into its connection's buffer if
-// its route is ready and nothing is waiting. Otherwise it joins the backlog, and this class does
-// what that says.
+// Takes the calls to one target name, and sends them on in order. A call goes straight into its
+// connection's buffer if its route is ready and nothing is waiting. Otherwise it joins the Backlog,
+// and this class does what that says. The Resolver finds the routes, and the Room paces the
+// program.
 
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "libxipc/base/callback_list.hh"
 #include "libxipc/calling/backlog.hh"
-#include "libxipc/calling/link.hh"
-#include "libxipc/operations/launcher.hh"
+#include "libxipc/calling/calls_to_finder.hh"
+#include "libxipc/calling/resolver.hh"
+#include "libxipc/calling/room.hh"
 
 namespace xipc {
 
-class Destinations;
-
-class Destination final : public Link::Observer, public std::enable_shared_from_this<Destination> {
+class Destination final : private Room::Queue, public std::enable_shared_from_this<Destination> {
  public:
   /// `family` is "finder" for a name that must be resolved; otherwise `name` is an address.
   Destination(Destinations& owner, std::string family, std::string name);
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  ~Destination() { resolver_->close(); }
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return resolver_->name(); }
   [[nodiscard]] const std::shared_ptr<Launcher>& launcher() const { return launcher_; }
+  [[nodiscard]] Resolver& resolver() const { return *resolver_; }
 
   /// The whole of a call in the steady state. False, with nothing done, if it must go by call().
   [[gnu::always_inline]] bool try_direct(Route& route, const ArgsWriter& args, Completion& done,
                                          const CallOptions& options) {
-    if (!is_clear(route, args) || context_->observers.want(route.method)) return false;
-    route.has_shown_key = true;
-    CallerSession& session = *route.direct;
-    const std::uint32_t seqno = session.call(route.prefix, args, std::move(done));
-    if (options.timeout != Duration::zero()) session.set_deadline(seqno, options.timeout);
+    if (!is_clear(route, args) ||
+        !route.direct->load().is_below(Window::low_mark(context_->limits)) ||
+        context_->observers.want(route.method)) {
+      return false;
+    }
+    send_plain(route, args, std::move(done), options);
     return true;
   }
   bool try_direct(std::string_view method, const ArgsWriter& args, Completion& done,
@@ -41,55 +45,38 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
     return route != nullptr && try_direct(*route, args, done, options);
   }
 
-  /// Fails with 212 unless has_room(). Returns the route, which may be kept for try_direct().
-  RoutePtr call(std::string_view method, const ArgsWriter& args, Completion done,
+  /// Returns the route, which may be kept for try_direct().
+  RoutePtr call(std::string_view method, const ArgsWriter& args, Completion&& done,
                 const CallOptions& options);
-
-  /// Its caller is waiting too, so it fails with 212 only at the far higher `max_waiting_` limits.
   void call(std::string_view method, const ArgsWriter& args, const OperationPtr& operation);
 
-  [[nodiscard]] bool has_room() const {
-    if (launcher_->is_closed()) return false;
+  [[nodiscard]] bool has_room() {
     const CallerSession* const open = session();
-    const Limits& limits = context_->limits;
-    return waiting_calls() + (open != nullptr ? open->pending_calls() : 0) <
-               limits.max_queued_calls &&
-           waiting_bytes() + (open != nullptr ? open->unsent_bytes() : 0) < limits.max_queued_bytes;
+    return (open != nullptr && backlog_.empty() && open->load().is_below(low_mark())) ||
+           ask_for_room();
   }
   void wait_for_room(const OperationPtr& operation);
 
-  /// The connection last used, if it is open.
-  [[nodiscard]] CallerSession* session() const {
-    return last_link_ ? last_link_->session() : nullptr;
-  }
+  /// The connection of the routes, if it is open.
+  [[nodiscard]] CallerSession* session() const { return resolver_->session(); }
 
   /// That of session(), or empty.
   [[nodiscard]] std::string_view family() const {
     return session() != nullptr ? std::string_view(session()->peer().family) : "";
   }
 
-  /// Fails the calls that wait for room with 212; with none, the waits for room. False if there
-  /// were neither.
-  bool shed_excess();
-
-  /// Resolves `method`, or with none all methods, again before their next call.
-  void forget(std::string_view method = {});
-
-  /// A finder withdraws only the resolutions that it gave. So when one was lost, the next is asked
-  /// for this name until it knows it, and meanwhile the routes that were used stay as they are.
-  void note_finder_loss();
-
-  void remind_finder();
-  [[nodiscard]] bool must_remind_finder() const {
-    return !is_known_to_finder_ && family_ == "finder" && !routes_.empty();
+  /// The calls that are on no connection to a target.
+  [[nodiscard]] Load waiting() const {
+    return to_finder_ ? backlog_.load() + to_finder_->load() : backlog_.load();
   }
-
-  /// In the backlog, or for the finder, on its link.
-  [[nodiscard]] std::size_t waiting_calls() const { return backlog_.size() + finder_calls_; }
+  [[nodiscard]] Load above_mark() const { return load() - low_mark(); }
   [[nodiscard]] bool has_backlog() const { return !backlog_.empty(); }
   [[nodiscard]] bool is_unused() const {
-    return routes_.empty() && waiting_calls() == 0 && room_waits_.empty();
+    return routes_.empty() && waiting().calls == 0 && !room_.has_waiters();
   }
+
+  /// Frees the memory of a burst, if that is over.
+  void trim() { context_->burst_memory.note_freed(backlog_.trim()); }
 
   /// Fails what is waiting, and all later calls.
   void close(const Error& reason);
@@ -97,49 +84,63 @@ class Destination final : public Link::Observer, public std::enable_shared_from_
  private:
   [[nodiscard]] bool is_clear(const Route& route, const ArgsWriter& args) const {
     const CallerSession* const direct = route.direct;
-    return direct != nullptr && backlog_.empty() && !launcher_->is_behind() && direct->has_room() &&
+    return direct != nullptr && backlog_.empty() && !launcher_->is_behind() &&
            direct->fits(route.prefix, args);
   }
-  [[nodiscard]] std::size_t waiting_bytes() const { return backlog_.bytes() + finder_bytes_; }
+  [[gnu::always_inline]] static void send_plain(Route& route, const ArgsWriter& args,
+                                                Completion&& done, const CallOptions& options) {
+    route.has_shown_key = true;
+    CallerSession& session = *route.direct;
+    const std::uint32_t seqno = session.call(route.prefix, args, std::move(done));
+    if (options.timeout != Duration::zero()) session.set_deadline(seqno, options.timeout);
+  }
 
-  void link_changed() override;
-  void link_progressed() override { advance(); }
+  [[nodiscard]] Load low_mark() const { return Window::low_mark(context_->limits); }
+  [[nodiscard]] Load load() const override {
+    const CallerSession* const open = session();
+    return open != nullptr ? waiting() + open->load() : waiting();
+  }
+  [[nodiscard]] CallerSession* drained_session() const override;
+  void check_later() override;
+  void offer_soon() override { advance_soon(); }
+  [[nodiscard]] TurnBudget new_turn() const override {
+    return TurnBudget(std::chrono::steady_clock::now());
+  }
+  std::shared_ptr<void> pin() override { return shared_from_this(); }
 
-  /// Shows the observers a call, and returns what shows them its end.
+  bool ask_for_room();
+
+  /// Shows the observers a call, and returns what shows them its end, if any wants that.
   Completion observe(std::string_view method, const ArgsWriter& args);
-
-  RoutePtr submit(std::string_view method, const ArgsWriter& args, Completion done,
-                  const OperationPtr& operation);
-  void call_finder(std::string_view method, const ArgsWriter& args, Completion done,
-                   const OperationPtr& operation);
-  void send(Route& route, const ArgsWriter& args, Completion done, const OperationPtr& operation);
-
-  void resolve(const RoutePtr& route);
-  void attach(const RoutePtr& route, std::vector<Xrl> resolutions);
-  void take_link_state(const RoutePtr& route);
+  Result<void> admit(std::size_t bytes);
+  RoutePtr submit(std::string_view method, const ArgsWriter& args, Backlog::Call call,
+                  const CallOptions& options);
+  void call_finder(std::string_view method, const ArgsWriter& args, Backlog::Call call);
+  void join_backlog(Backlog::Call call, const ArgsWriter& args);
+  void give_deadline(Backlog::Call& call, const CallOptions& options);
+  static void send(Backlog::Call call, const ArgsWriter& args);
+  void fail_later(std::deque<Backlog::Call> calls, const Error& error);
+  void fail_later(Backlog::Call call, const Error& error);
 
   void advance_soon();
+  void advance_after_failures();
   void advance();
   void work_off_backlog();
-  bool try_to_send(Backlog::Call& call);
-  void fail_backlog(const Error& reason);
 
-  Routes routes_;
-  Backlog backlog_;
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<SessionContext> context_;
   /// Valid only while the launcher is not closed, since a Client may outlive its router.
   Destinations& owner_;
-  std::string family_;
-  std::string name_;
-  std::shared_ptr<Link> last_link_;
-  std::size_t finder_calls_ = 0;
-  std::size_t finder_bytes_ = 0;
-  CallbackList<Result<void>> room_waits_;
+  std::shared_ptr<Resolver> resolver_;
+  Routes& routes_;
+  Backlog backlog_;
+  Room room_;
+  Timer room_timer_;
+  /// Set if the name is "finder".
+  std::optional<CallsToFinder> to_finder_;
   std::optional<Error> refusal_;
+  std::size_t failures_awaited_ = 0;
   bool advance_posted_ = false;
-  bool is_known_to_finder_ = true;
-  bool is_reminding_finder_ = false;
 };
 
 }  // namespace xipc

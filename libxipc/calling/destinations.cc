@@ -42,12 +42,10 @@ std::shared_ptr<Destination> Destinations::get(std::string_view name, std::strin
 }
 
 std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions) {
-  // Every address counts, since a TCP port alone may have passed to another process.
-  std::string addresses;
-  for (const Xrl& xrl : resolutions) addresses += fmt::format("{}://{} ", xrl.family, xrl.target);
+  const std::string addresses = Link::addresses_of(resolutions);
   std::shared_ptr<Link>& link = links_[addresses];
   if (!link || link->failure()) {
-    link = std::make_shared<Link>(group_, admission_, settings_.spin_limit,
+    link = std::make_shared<Link>(group_, admission_, addresses, settings_.spin_limit,
                                   [this] { note_progress(); });
     link->connect(in_zone(resolutions, settings_.zone), families_);
   }
@@ -55,24 +53,29 @@ std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions
 }
 
 void Destinations::forget(std::string_view name, std::string_view method) {
-  if (const auto* destination = find_in(destinations_, name)) (*destination)->forget(method);
+  if (const auto* destination = find_in(destinations_, name))
+    (*destination)->resolver().forget(method);
 }
 
 void Destinations::note_finder_loss() {
-  for (const auto& entry : destinations_) entry.second->note_finder_loss();
+  for (const auto& [name, destination] : destinations_) {
+    destination->resolver().note_finder_loss(destination->has_backlog());
+  }
 }
 
 void Destinations::remind_finder() {
-  for (const auto& entry : destinations_) entry.second->remind_finder();
+  for (const auto& entry : destinations_) entry.second->resolver().remind_finder();
 }
 
 bool Destinations::must_remind_finder() const {
-  return std::ranges::any_of(destinations_,
-                             [](const auto& entry) { return entry.second->must_remind_finder(); });
+  return std::ranges::any_of(destinations_, [](const auto& entry) {
+    return entry.second->resolver().must_remind_finder();
+  });
 }
 
 void Destinations::collect_unused() {
   std::erase_if(destinations_, [](const auto& entry) {
+    entry.second->trim();
     return entry.second.use_count() == 1 && entry.second->is_unused();
   });
   std::vector<std::shared_ptr<Link>> unused;
@@ -88,7 +91,7 @@ void Destinations::collect_unused() {
 std::size_t Destinations::pending_calls() const {
   std::size_t calls = 0;
   for (const auto& entry : links_) calls += entry.second->pending_calls();
-  for (const auto& entry : destinations_) calls += entry.second->waiting_calls();
+  for (const auto& entry : destinations_) calls += entry.second->waiting().calls;
   return calls;
 }
 
@@ -101,12 +104,17 @@ void Destinations::note_progress() {
   if (on_progress_) launcher_.post(std::move(on_progress_));
 }
 
-bool Destinations::shed_excess(const CallerSession& session) {
-  bool has_shed = false;
-  for (const auto& entry : destinations_) {
-    if (entry.second->session() == &session) has_shed |= entry.second->shed_excess();
+bool Destinations::admit_above_mark(std::size_t bytes) {
+  const Limits& limits = context()->limits;
+  const Load for_one{limits.max_waiting_calls, limits.max_waiting_bytes};
+  if (!above_marks_.is_below(for_one + for_one)) {
+    above_marks_ = {};
+    for (const auto& entry : destinations_)
+      above_marks_ = above_marks_ + entry.second->above_mark();
+    if (!above_marks_.is_below(for_one + for_one)) return false;
   }
-  return has_shed;
+  above_marks_ = above_marks_ + Load{1, bytes};
+  return true;
 }
 
 void Destinations::close(const Error& reason) {

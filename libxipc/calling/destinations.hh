@@ -30,12 +30,12 @@ class Destinations {
   /// With no method, forgets all of the target's.
   void forget(std::string_view name, std::string_view method = {});
 
-  /// See Destination::remind_finder().
+  /// See Resolver.
   void note_finder_loss();
   void remind_finder();
   [[nodiscard]] bool must_remind_finder() const;
 
-  /// Lets go of the destinations and links that nothing uses.
+  /// Lets go of the destinations and links that nothing uses, and of the memory of bursts.
   void collect_unused();
 
   /// The calls that somebody still waits for.
@@ -45,8 +45,8 @@ class Destinations {
   void on_next_progress(UniqueFunction<void()> callback);
   void note_progress();
 
-  /// Sheds the excess of each name that uses `session`. False if there was none.
-  bool shed_excess(const CallerSession& session);
+  /// Takes a call to a name that has no room. All names together may have twice as many as one.
+  bool admit_above_mark(std::size_t bytes);
 
   /// Fails the calls that wait, and all later ones.
   void close(const Error& reason);
@@ -65,6 +65,8 @@ class Destinations {
   Settings settings_;
   StringMap<std::shared_ptr<Destination>> destinations_;
   StringMap<std::shared_ptr<Link>> links_;
+  /// Never less than the true sum, and counted afresh only when it seems to be at the limit.
+  Load above_marks_;
   std::optional<Error> refusal_;
   UniqueFunction<void()> on_progress_;
 };

@@ -6,6 +6,13 @@
 
 namespace xipc {
 
+/// Every address counts, since a TCP port alone may have passed to another process.
+std::string Link::addresses_of(const std::vector<Xrl>& resolutions) {
+  std::string addresses;
+  for (const Xrl& xrl : resolutions) addresses += fmt::format("{}://{} ", xrl.family, xrl.target);
+  return addresses;
+}
+
 void Link::connect(const std::vector<Xrl>& resolutions, const Families& families) {
   std::string out_of_reach;
   for (const Xrl& resolution : resolutions) {
@@ -39,6 +46,7 @@ void Link::try_next() {
     session_->set_screen(admission_.screen_for_server());
     session_->set_events({.established = weak_call(*this, &Link::handle_established),
                           .closed = weak_call(*this, &Link::handle_closed)});
+    session_->on_stale_key(weak_call(*this, &Link::handle_stale_key));
     group_.run(session_, spin_limit_, weak_call(*this, &Link::handle_released));
     return;
   }
@@ -78,6 +86,12 @@ void Link::handle_closed(const Error& reason) {
 /// The next attempt waits until now, as it may need the descriptor that the last one held.
 void Link::handle_released() {
   if (!failure_) try_next();
+}
+
+void Link::handle_stale_key(std::string_view keyed_method) {
+  for (const auto& weak : observers_) {
+    if (const auto observer = weak.lock()) observer->link_lost_key(keyed_method);
+  }
 }
 
 void Link::hang_up() {

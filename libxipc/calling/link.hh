@@ -23,21 +23,30 @@ class Link : public std::enable_shared_from_this<Link> {
     virtual void link_changed() = 0;
     /// Answers a request_progress().
     virtual void link_progressed() = 0;
+    /// As CallerSession::on_stale_key().
+    virtual void link_lost_key(std::string_view keyed_method) = 0;
 
    protected:
     ~Observer() = default;
   };
 
   /// `on_progress` runs whenever the observers hear something, and when a call is given up.
-  Link(SessionGroup& group, Admission& admission, Duration spin_limit,
+  Link(SessionGroup& group, Admission& admission, std::string addresses, Duration spin_limit,
        UniqueFunction<void()> on_progress)
       : group_(group),
         admission_(admission),
+        addresses_(std::move(addresses)),
         spin_limit_(spin_limit),
         on_progress_(std::move(on_progress)) {}
 
   /// `resolutions` are those of any one method. It may fail at once.
   void connect(const std::vector<Xrl>& resolutions, const Families& families);
+
+  /// What tells one target from another.
+  static std::string addresses_of(const std::vector<Xrl>& resolutions);
+  [[nodiscard]] bool leads_to(const std::vector<Xrl>& resolutions) const {
+    return addresses_ == addresses_of(resolutions);
+  }
 
   void add_observer(const std::weak_ptr<Observer>& observer);
   void request_progress();
@@ -48,9 +57,7 @@ class Link : public std::enable_shared_from_this<Link> {
   /// Null unless it is open.
   [[nodiscard]] CallerSession* session() const { return is_open_ ? session_.get() : nullptr; }
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
-  [[nodiscard]] std::size_t pending_calls() const {
-    return session_ ? session_->wanted_calls() : 0;
-  }
+  [[nodiscard]] std::size_t pending_calls() const { return session_ ? session_->load().calls : 0; }
   [[nodiscard]] bool is_idle() const { return pending_calls() == 0; }
 
   /// Requires is_idle().
@@ -66,11 +73,13 @@ class Link : public std::enable_shared_from_this<Link> {
   void handle_established();
   void handle_closed(const Error& reason);
   void handle_released();
+  void handle_stale_key(std::string_view keyed_method);
   void note_setback(std::string_view family, const Error& reason);
   void notify(void (Observer::*event)());
 
   SessionGroup& group_;
   Admission& admission_;
+  std::string addresses_;
   Duration spin_limit_;
   UniqueFunction<void()> on_progress_;
   /// Not tried yet; the best is last.

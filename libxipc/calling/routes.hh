@@ -32,6 +32,8 @@ struct Route {
   /// A target honours a key for good once a call has shown it, and otherwise not for long.
   bool has_shown_key = false;
   std::string method{};
+  /// Set once it is ready.
+  std::string keyed_method{};
   std::vector<Xrl> resolutions{};
   std::shared_ptr<Link> link{};
   Error failure{};
@@ -62,8 +64,6 @@ class Routes {
 
   [[nodiscard]] bool empty() const { return routes_.empty(); }
   [[nodiscard]] std::vector<RoutePtr> all() const;
-  /// Requires that there is one.
-  [[nodiscard]] const std::string& any_method() const { return routes_.begin()->first; }
 
  private:
   void retire(RoutePtr route, Route::State state);

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "libxipc/base/burst_memory.hh"
 #include "libxipc/base/callback_runner.hh"
+#include "libxipc/base/load.hh"
 #include "libxipc/base/log.hh"
+#include "libxipc/base/task_queue.hh"
 #include "libxipc/observe/call_observers.hh"
 
 namespace xipc {
@@ -10,6 +13,11 @@ namespace xipc {
 struct DispatchContext : CallbackRunner {
   Logger logger;
   CallObservers observers{};
+  /// The calls that were given up, and that their handlers still hold.
+  Load abandoned{};
+  BurstMemory burst_memory{};
+  /// Last, since its tasks may use the rest.
+  TaskQueue tasks{};
 };
 
 }  // namespace xipc

@@ -30,7 +30,6 @@ void Dispatcher::replace(MethodRecord& method, HandlerSlot slot, std::unique_ptr
   const bool was_offered = method.handler != nullptr;
   retired_.push_back(std::exchange(method.*slot, std::move(handler)));
   method.handler = (method.own_handler ? method.own_handler : method.default_handler).get();
-  if (was_offered && method.handler == nullptr) ++method.times_withdrawn;
   if (changed_ && was_offered != (method.handler != nullptr)) changed_(method.name);
   destroy_retired();
 }

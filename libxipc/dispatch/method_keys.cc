@@ -1,5 +1,7 @@
 #include "libxipc/dispatch/method_keys.hh"
 
+#include "libxipc/wire/frame.hh"
+
 namespace xipc {
 
 MethodPtr MethodKeys::find(std::string_view keyed_name) const {
@@ -44,23 +46,7 @@ Subscription MethodKeys::expect(const std::string& method) {
 }
 
 bool MethodKeys::is_expected(std::string_view keyed_name) const {
-  return expected_.contains(keyed_name.substr(0, keyed_name.rfind('-')));
-}
-
-MethodRecord* AcceptedKeys::find(std::string_view keyed_name, const MethodKeys& keys) {
-  if (const Entry* accepted = find_in(entries_, keyed_name)) return accepted->method.get();
-  const MethodPtr method = keys.find(keyed_name);
-  if (!method || method->handler == nullptr) return nullptr;
-
-  constexpr std::size_t few = 64;
-  if (entries_.size() > few + (2 * size_after_pruning_)) {
-    std::erase_if(entries_, [](const auto& entry) {
-      return entry.second.times_withdrawn != entry.second.method->times_withdrawn;
-    });
-    size_after_pruning_ = entries_.size();
-  }
-  entries_.emplace(keyed_name, Entry{method, method->times_withdrawn});
-  return method.get();
+  return expected_.contains(method_name_of(keyed_name));
 }
 
 }  // namespace xipc

@@ -42,21 +42,4 @@ class MethodKeys {
   CallbackList<> arrivals_;
 };
 
-/// The keys that have worked on one connection. They stay good there, however often the finder
-/// restarts, at least until their method is withdrawn.
-class AcceptedKeys {
- public:
-  /// Null if the key is not valid. The record lasts until the next call.
-  MethodRecord* find(std::string_view keyed_name, const MethodKeys& keys);
-
- private:
-  struct Entry {
-    MethodPtr method;
-    std::uint64_t times_withdrawn;
-  };
-
-  StringMap<Entry> entries_;
-  std::size_t size_after_pruning_ = 0;
-};
-
 }  // namespace xipc

@@ -17,7 +17,6 @@ struct MethodRecord : MethodStatistics {
   std::string signature{};
   std::unique_ptr<Handler> own_handler{};
   std::unique_ptr<Handler> default_handler{};
-  std::uint64_t times_withdrawn = 0;
   /// Its name with each of its latest keys, oldest first.
   std::vector<std::string> keyed_names{};
 };

@@ -3,6 +3,9 @@
 // The way from a request to its answer. A connection gives each call to its ReplyPort, which runs
 // the handler with a responder. The handler answers through that, at once or much later, and the
 // port passes the answer to the connection, its ReplySink, if that is still there.
+//
+// A caller may give a call up. The connection then answers it, so that it takes no more room, and
+// the handler's own answer goes nowhere.
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
@@ -12,22 +15,29 @@
 #include <vector>
 
 #include "libxipc/base/api.hh"
+#include "libxipc/base/load.hh"
 #include "libxipc/base/peer.hh"
+#include "libxipc/base/unique_function.hh"
 #include "libxipc/wire/fields.hh"
 
 namespace xipc {
 
 class CallObservers;
 class Dispatcher;
+struct HeldCall;
+struct HeldCalls;
 struct MethodRecord;
 
 /// A call that has been taken and must be answered.
 struct Ticket {
   MethodRecord* method = nullptr;
-  std::uint32_t seqno = 0;
+  /// The sequence number. If a call that is still held has it too, higher bits tell them apart.
+  std::uint64_t key = 0;
   std::uint32_t request_size = 0;
   /// As from CallObservers::begin_served().
   std::uint32_t observed = 0;
+
+  [[nodiscard]] std::uint32_t seqno() const { return static_cast<std::uint32_t>(key); }
 };
 
 /// The 102 that answers for a handler that threw.
@@ -49,6 +59,7 @@ class XIPC_API ReplyPort
     : public boost::intrusive_ref_counter<ReplyPort, boost::thread_unsafe_counter> {
  public:
   ReplyPort(std::shared_ptr<Dispatcher> dispatcher, ReplySink& sink, const Peer& peer);
+  ~ReplyPort();
 
   /// Runs the method's handler. The sink gets exactly one answer, now or later: a handler that
   /// throws, or drops its responder, answers 102.
@@ -58,12 +69,20 @@ class XIPC_API ReplyPort
   void refuse(std::string_view method, std::uint32_t seqno, const PackedArgs& args,
               const Error& error);
 
-  /// Answers from now on are discarded.
+  /// True if that call was held. Its answer will be discarded.
+  bool give_up(std::uint32_t seqno);
+
+  /// Gives up every call, now and from now on.
   void disconnect();
 
+  /// Frees the memory of a burst, if that is over.
+  void trim();
+
   [[nodiscard]] const Peer& peer() const { return *peer_; }
-  [[nodiscard]] std::size_t unanswered_calls() const { return unanswered_calls_; }
-  [[nodiscard]] std::size_t unanswered_bytes() const { return unanswered_bytes_; }
+  /// The calls that the sink has yet to get an answer to.
+  [[nodiscard]] Load unanswered() const { return sink_ != nullptr ? unanswered_ : Load{}; }
+  /// Whether a handler still holds a call that was given up.
+  [[nodiscard]] bool has_abandoned_calls() const { return abandoned_calls_ != 0; }
 
  private:
   friend class RawResponder;
@@ -71,8 +90,18 @@ class XIPC_API ReplyPort
   void reply(const Ticket& ticket, const ArgsWriter& values);
   void fail(const Ticket& ticket, const Error& error);
   void drop(const Ticket& ticket);
+  [[nodiscard]] bool is_given_up(const Ticket& ticket) const;
+  void on_given_up(const Ticket& ticket, UniqueFunction<void()> callback);
+
+  std::uint64_t key_for(std::uint32_t seqno);
+  HeldCall& hold(std::uint64_t key, std::uint32_t request_size);
+  HeldCall release(const Ticket& ticket);
   void count_answer(const Ticket& ticket);
-  void send_error(const Ticket& ticket, const Error& error);
+  void reply_with_care(const Ticket& ticket, const ArgsWriter& values);
+  void send_values(const Ticket& ticket, const ArgsWriter& values, bool is_wanted);
+  void note_abandoned(const Load& calls);
+  void tell_handler(std::uint64_t key, HeldCall& call);
+  void send_error(const Ticket& ticket, const Error& error, bool is_wanted);
   void fail_dropped(const Error& error);
 
   std::shared_ptr<Dispatcher> dispatcher_;
@@ -80,8 +109,14 @@ class XIPC_API ReplyPort
   ReplySink* sink_;
   const Peer* peer_;
   std::unique_ptr<const Peer> departed_peer_;
-  std::size_t unanswered_calls_ = 0;
-  std::size_t unanswered_bytes_ = 0;
+  Load unanswered_;
+  std::size_t abandoned_calls_ = 0;
+  /// That of the last call to be dispatched, and whether it has yet to be answered.
+  std::uint64_t running_key_ = 0;
+  bool is_answer_due_ = false;
+  bool holds_any_ = false;
+  std::uint64_t last_twin_ = 0;
+  std::unique_ptr<HeldCalls> held_;
   /// Responders that died inside dispatch(). Their answer waits until it is known whether an
   /// exception was the cause.
   std::vector<Ticket> dropped_;
@@ -113,6 +148,19 @@ class RawResponder {
   /// Who called. Requires that it has yet to answer.
   [[nodiscard]] const Peer& peer() const { return port_->peer(); }
 
+  /// Whether it has yet to answer, and nobody waits for that: the call has expired or been
+  /// cancelled, or its connection has ended.
+  [[nodiscard]] bool is_given_up() const { return port_ && port_->is_given_up(ticket_); }
+
+  /// Whether it has yet to answer, and the caller's connection lasts.
+  [[nodiscard]] bool is_connected() const { return port_ && port_->sink_ != nullptr; }
+
+  /// Runs `callback` once, from the event loop, when is_given_up() is true. It replaces an earlier
+  /// one, and is dropped unrun if the call is answered or the router destroyed first.
+  void on_given_up(UniqueFunction<void()> callback) {
+    if (const auto port = port_) port->on_given_up(ticket_, std::move(callback));
+  }
+
   void reply(const ArgsWriter& values) {
     if (const auto port = std::move(port_)) port->reply(ticket_, values);
   }
@@ -135,9 +183,17 @@ class Responder {
  public:
   Responder() = default;
   explicit Responder(RawResponder&& raw) : raw_(std::move(raw)) {}
+  Responder(Responder&&) noexcept = default;
+  Responder& operator=(Responder&&) noexcept = default;
+  Responder(const Responder&) = delete;
+  Responder& operator=(const Responder&) = delete;
+  [[gnu::always_inline]] ~Responder() = default;
 
   explicit operator bool() const { return static_cast<bool>(raw_); }
   [[nodiscard]] const Peer& peer() const { return raw_.peer(); }
+  [[nodiscard]] bool is_given_up() const { return raw_.is_given_up(); }
+  [[nodiscard]] bool is_connected() const { return raw_.is_connected(); }
+  void on_given_up(UniqueFunction<void()> callback) { raw_.on_given_up(std::move(callback)); }
 
   void reply(const Result<Reply>& result) {
     if (!result) [[unlikely]] {

@@ -2,27 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <atomic>
+#include <vector>
 
 namespace xipc {
 
-RequestPrefix::RequestPrefix(std::string_view resolved_xrl, Repeats repeats) {
-  atom_.add({}, resolved_xrl);
-  if (repeats == Repeats::full || resolved_xrl.size() > CompactHeader::longest_xrl) return;
-  static std::atomic<std::size_t> last_id = 0;
-  compact_id_ = ++last_id;
-}
-
-void CallerSession::queue_full_request(const RequestPrefix& prefix, const ArgsWriter& args,
-                                       std::uint32_t seqno) {
-  const FrameHeader header{.type = FrameType::request,
-                           .seqno = seqno,
-                           .payload_size = static_cast<std::uint32_t>(payload_size(prefix, args))};
-  std::uint8_t* const out = header.store(queue_output(header.frame_size()));
-  args.write_to(store_bytes(store_args_header(out, args.count + 1), prefix.bytes()));
-  last_compact_id_.reset();
-  if (prefix.compact_id() != 0) last_compact_id_ = prefix.compact_id();
+void fail_call(DispatchContext& context, PendingCalls::Call call, const Error& error) {
+  if (!call.done) return;
+  const Outcome outcome{.error = &error};
+  if (!call.counts_itself) context.observers.end_made(outcome);
+  context.run_callback(call.done, outcome);
 }
 
 std::size_t CallerSession::consume(Bytes input) {
@@ -34,7 +22,6 @@ std::size_t CallerSession::consume(Bytes input) {
                                   : take_full_frame(in);
     if (taken == 0) break;
     in.at += taken;
-    spend(reply_weight_);
     flush_if_halfway(in.left());
   }
   is_in_batch_ = false;
@@ -52,23 +39,24 @@ inline std::size_t CallerSession::take_compact_frame(const Reader& in) {
 std::size_t CallerSession::take_full_frame(const Reader& in) {
   if (in.left() < FrameHeader::size) return 0;
   FrameHeader header;
-  if (!header.load(in.at) || header.type == FrameType::request) [[unlikely]] {
+  if (!header.load(in.at) || header.type == FrameType::request ||
+      header.type == FrameType::give_up ||
+      (header.type == FrameType::forget_key && !has_feature(agreement::stale_keys))) [[unlikely]] {
     drop_peer("bad frames", "sent something that is not a reply");
     return 0;
   }
   if (!admit_frame(header.frame_size(), in)) return 0;
 
-  const std::uint8_t* const body = in.at + FrameHeader::size;
+  const Bytes note{in.at + FrameHeader::size, header.note_size};
   Outcome outcome;
   if (header.type != FrameType::response) [[unlikely]] {
-    // Any other frame is a sign of life, and has done its job by arriving.
-    if (header.seqno == 0) answered_when_paused_ = counters().answered;
+    handle_news(header, text_of(note));
   } else if (header.code == ErrorCode::okay &&
-             open_payload({body + header.note_size, header.payload_size}, limits().max_list_nesting,
-                          outcome.values)) [[likely]] {
+             open_payload({note.data() + note.size(), header.payload_size},
+                          limits().max_list_nesting, outcome.values)) [[likely]] {
     handle_success(header.seqno, outcome);
   } else {
-    handle_failure(header, body);
+    handle_failure(header, text_of(note));
   }
   return header.frame_size();
 }
@@ -89,23 +77,30 @@ void CallerSession::drop_for_large_frame(std::uint64_t frame_size) {
 
 [[gnu::always_inline]] inline void CallerSession::handle_success(std::uint32_t seqno,
                                                                  const Outcome& outcome) {
-  Completion done = pending_.take(seqno);
-  if (!done) [[unlikely]] {
+  if (!pending_.contains(seqno)) [[unlikely]] {
     drop_for_stray_reply(seqno);
     return;
   }
+  PendingCalls::Call call = pending_.take(seqno);
   ++tally().answered;
-  context().run_callback(done, outcome);
+  if (call.done) [[likely]] {
+    context().run_callback(call.done, outcome);
+  }
+  spend(reply_weight_);
 }
 
-void CallerSession::handle_failure(const FrameHeader& header, const std::uint8_t* body) {
-  const Error error = header.code == ErrorCode::okay
-                          ? bad_args("the reply holds no argument list")
-                          : Error{header.code, std::string(text_of({body, header.note_size}))};
+void CallerSession::handle_failure(const FrameHeader& header, std::string_view note) {
+  const Error error = header.code == ErrorCode::okay ? bad_args("the reply holds no argument list")
+                                                     : Error{header.code, std::string(note)};
   if (pending_.contains(header.seqno)) {
     ++tally().answered;
-    ++tally().errors;
-    fail(header.seqno, error);
+    tally().errors += pending_.is_wanted(header.seqno) ? 1 : 0;
+    if (error.code == ErrorCode::no_such_method && !has_feature(agreement::stale_keys) &&
+        on_stale_key_) {
+      on_stale_key_({});
+    }
+    fail_call(context(), pending_.take(header.seqno), error);
+    spend(reply_weight_);
   } else if (header.seqno == 0 && header.code != ErrorCode::okay) {
     // A target of ours that turns a connection away says why, in a failed reply to no call.
     close(transport_failed("the target refused the connection: " + excerpt(error.note)));
@@ -114,27 +109,47 @@ void CallerSession::handle_failure(const FrameHeader& header, const std::uint8_t
   }
 }
 
+/// Any frame is also a sign of life, and has done that job by arriving.
+void CallerSession::handle_news(const FrameHeader& header, std::string_view note) {
+  if (header.type == FrameType::forget_key) {
+    if (on_stale_key_ && !note.empty()) on_stale_key_(note);
+  } else if (header.type == FrameType::keepalive_answer) {
+    if (features_ == 0 && header.seqno == agreement::first_seqno) take_features(header.flags);
+    if (header.seqno != question_) return;
+    question_.reset();
+    askers_.notify(context(), (header.flags & agreement::crowded) != 0);
+  }
+}
+
+void CallerSession::take_features(std::uint8_t flags) {
+  features_ = flags & agreement::our_features;
+  // A capture of TCP may begin anywhere, and only full frames can be read from there.
+  if (has_feature(agreement::compact_frames) && peer().family != "stcp")
+    writer_.allow_compact_frames();
+  if (!has_feature(agreement::giving_up) || pending_.size() == pending_.wanted().calls) return;
+  for (const std::uint32_t seqno : pending_.seqnos()) {
+    if (!pending_.is_wanted(seqno)) queue_header(FrameType::give_up, seqno);
+  }
+}
+
 void CallerSession::drop_for_stray_reply(std::uint32_t seqno) {
   drop_peer("bad frames", fmt::format("answered call {}, which is not pending", seqno));
 }
 
-void CallerSession::fail(std::uint32_t seqno, const Error& error) {
-  count_failure(seqno, error);
-  Completion done = pending_.take(seqno);
-  context().run_callback(done, Outcome{.error = &error});
+void CallerSession::queue_header(FrameType type, std::uint32_t seqno) {
+  FrameHeader{.type = type, .seqno = seqno}.store(queue_output(FrameHeader::size));
 }
 
-void CallerSession::count_failure(std::uint32_t seqno, const Error& error) {
-  if (!std::exchange(pending_.is_observed(seqno), true)) {
-    context().observers.end_made({.error = &error});
-  }
+PendingCalls::Call CallerSession::give_up(std::uint32_t seqno) {
+  if (!pending_.is_wanted(seqno)) return {};
+  if (has_feature(agreement::giving_up)) queue_header(FrameType::give_up, seqno);
+  if (progressed_) context().tasks.add(std::exchange(progressed_, {}));
+  return pending_.give_up(seqno);
 }
 
-Completion CallerSession::give_up(std::uint32_t seqno) {
-  Completion* const done = pending_.find(seqno);
-  if (done == nullptr) return {};
-  ++given_up_;
-  return std::exchange(*done, [this](const Outcome& /*late*/) { --given_up_; });
+Subscription CallerSession::ask_target(UniqueFunction<void(const bool&)> callback) {
+  if (!question_) queue_header(FrameType::keepalive, *(question_ = pending_.next_seqno()));
+  return askers_.add(std::move(callback));
 }
 
 void CallerSession::start_deadlines() {
@@ -147,13 +162,10 @@ bool CallerSession::on_alarm(Time now) {
   while (may_go_on()) {
     const auto due = deadlines_.take_due(now);
     if (!due) break;
-    if (Completion done = give_up(due->seqno)) {
-      const Error error = gave_up_after(due->timeout);
-      count_failure(due->seqno, error);
-      context().run_callback(done, Outcome{.error = &error});
-      spend(reply_weight_);
-      has_expired_any = true;
-    }
+    if (!pending_.is_wanted(due->seqno)) continue;
+    fail_call(context(), give_up(due->seqno), gave_up_after(due->timeout));
+    spend(reply_weight_);
+    has_expired_any = true;
   }
   if (is_open()) request_alarm(deadlines_.next());
   return has_expired_any;
@@ -165,17 +177,48 @@ void CallerSession::on_serviced() {
 
 void CallerSession::on_tick(Duration elapsed) {
   if (!is_in_batch_) deadlines_.sweep(pending_);
+  if (const Time due = deadlines_.next(); due != Time::max()) {
+    near_deadlines().note_deadline(due, due - context().observers.stopwatch.now() - elapsed);
+  }
   const auto verdict = keepalive_.tick(limits(), elapsed, quiet_time(), pending_.size() != 0);
-  if (verdict.is_lost_if_cut_off && is_cut_off() &&
+  if (verdict.is_lost_if_cut_off && channel().is_cut_off() &&
       drop_silent_peer("dead peers", "cannot be reached over the network")) {
     return;
   }
   if (verdict.is_lost && drop_silent_peer("dead peers", "does not answer keepalives")) return;
-  if (verdict.must_probe && is_open()) {
-    FrameHeader{.type = FrameType::keepalive, .seqno = pending_.next_seqno()}.store(
-        queue_output(FrameHeader::size));
+  if (is_clogged(elapsed)) {
+    drop_peer("calls given up",
+              "does not let go of calls that were given up, past its max_held_calls or "
+              "max_held_bytes, or our max_waiting_calls");
+    return;
   }
-  if (pending_.size() == 0 && quiet_time() > elapsed) pending_.clear();
+  if (verdict.must_probe && is_open()) queue_header(FrameType::keepalive, pending_.next_seqno());
+  trim_pending_calls(quiet_time() > elapsed);
+}
+
+/// A target that lives but has stopped reading cannot hear that calls were given up. If nobody
+/// waits for any call, ending the connection tells it so, and costs nothing.
+bool CallerSession::is_clogged(Duration elapsed) {
+  const std::size_t given_up = pending_.size() - pending_.wanted().calls;
+  const std::uint64_t progress = tally().answered + stream().bytes_out();
+  const bool is_unheard = std::exchange(progress_at_last_tick_, progress) == progress &&
+                          has_feature(agreement::giving_up) && given_up != 0 &&
+                          pending_.wanted().calls == 0 && stream().is_write_blocked() &&
+                          quiet_time() <= 2 * elapsed;
+  unheard_time_ = is_unheard ? unheard_time_ + elapsed : Duration{};
+  return unheard_time_ > 2 * limits().tick_period() || given_up >= limits().max_waiting_calls;
+}
+
+void CallerSession::trim_pending_calls(bool is_quiet) {
+  // Paced calls make the table no larger than this, and would only make it grow again.
+  const std::size_t usual = 4 * limits().max_queued_calls;
+  const std::size_t capacity = pending_.capacity();
+  if (pending_.size() == 0 && is_quiet) {
+    pending_.clear();
+  } else if (capacity > usual && pending_.size() < capacity / 32) {
+    pending_.shrink();
+  }
+  context().burst_memory.note_freed(capacity - pending_.capacity());
 }
 
 Duration CallerSession::time_to_next_check() const {
@@ -186,16 +229,20 @@ Duration CallerSession::time_to_next_check() const {
 
 void CallerSession::on_closed(const Error* reason) {
   progressed_ = {};
-  if (reason != nullptr) {
-    // One at a time, so that if a callback abandons the session, the rest do not run.
-    for (const std::uint32_t seqno : pending_.seqnos()) {
-      if (pending_.contains(seqno)) fail(seqno, *reason);
-    }
-  } else {
+  context().burst_memory.note_freed(pending_.capacity());
+  if (reason == nullptr) {
     context().observers.totals.other_calls_made += counters().calls;
+    pending_.clear();
+    return;
   }
-  given_up_ = 0;
+  std::vector<PendingCalls::Call> calls;
+  calls.reserve(pending_.size());
+  for (const std::uint32_t seqno : pending_.seqnos()) calls.push_back(pending_.take(seqno));
   pending_.clear();
+  context().tasks.add_for_each(std::move(calls),
+                               [&context = context(), error = *reason](PendingCalls::Call call) {
+                                 fail_call(context, std::move(call), error);
+                               });
 }
 
 }  // namespace xipc

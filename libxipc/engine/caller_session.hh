@@ -5,40 +5,22 @@
 // session never stops reading.
 //
 // Every call completes exactly once, unless the session is abandoned: by its reply, by its
-// deadline, or because the connection has ended. A call that is given up keeps its number until the
-// target answers, so that the late reply is not taken for a fault.
+// deadline, or because the connection has ended. A call that is given up takes no more room. It
+// keeps its number until the target answers, so that a late reply is not taken for another's.
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "libxipc/base/callback_list.hh"
+#include "libxipc/engine/agreement.hh"
 #include "libxipc/engine/deadlines.hh"
 #include "libxipc/engine/keepalive.hh"
 #include "libxipc/engine/pending_calls.hh"
+#include "libxipc/engine/request_writer.hh"
 #include "libxipc/engine/session.hh"
-#include "libxipc/wire/compact_frame.hh"
-#include "libxipc/wire/frame.hh"
 
 namespace xipc {
-
-/// The resolved XRL that opens each request for one method, encoded once.
-class RequestPrefix {
- public:
-  /// The frames in which a request travels if it follows one for the same method.
-  enum class Repeats : std::uint8_t { full, compact };
-
-  RequestPrefix() = default;
-  explicit RequestPrefix(std::string_view resolved_xrl, Repeats repeats = Repeats::full);
-
-  [[nodiscard]] Bytes bytes() const { return atom_.view().bytes(); }
-
-  /// Shared only with its copies. Zero if its requests are never compact.
-  [[nodiscard]] std::size_t compact_id() const { return compact_id_; }
-
- private:
-  Args atom_;
-  std::size_t compact_id_ = 0;
-};
 
 class CallerSession final : public Session {
  public:
@@ -48,42 +30,25 @@ class CallerSession final : public Session {
 
   [[nodiscard]] Role role() const override { return Role::caller; }
 
-  /// Those that the target has yet to answer, and those of them that somebody still waits for.
-  [[nodiscard]] std::size_t pending_calls() const { return pending_.size(); }
-  [[nodiscard]] std::size_t wanted_calls() const { return pending_.size() - given_up_; }
-
-  /// Whether the target has been heard of within the keepalive time.
-  [[nodiscard]] bool is_target_alive() const {
-    return !has_expired(quiet_time(), limits().keepalive_time);
+  /// The calls that somebody still waits for. Those that were given up count only while unsent.
+  [[nodiscard]] Load load() const {
+    return {pending_.wanted().calls, std::max(pending_.wanted().bytes, unsent_bytes())};
   }
 
-  /// Whether the target is known to have left some of the calls unread.
-  [[nodiscard]] bool is_held_up() const {
-    return is_write_blocked() || answered_when_paused_ == counters().answered;
-  }
-
-  [[nodiscard]] bool has_room() const {
-    return pending_.size() < limits().max_queued_calls &&
-           unsent_bytes() < limits().max_queued_bytes;
-  }
+  /// Whether the output has space for another call. Later ones are better off in a backlog, where
+  /// they can still expire unsent.
+  [[nodiscard]] bool can_write() const { return unsent_bytes() < limits().max_queued_bytes; }
 
   /// Whether such a request is within the frame limit.
   [[nodiscard]] bool fits(const RequestPrefix& prefix, const ArgsWriter& args) const {
-    return FrameHeader::size + payload_size(prefix, args) <= limits().max_frame_bytes &&
-           args.count < max_atom_count;
+    return prefix.frame_size(args) <= limits().max_frame_bytes && args.count < max_atom_count;
   }
 
-  /// Requires is_open() and fits(). Returns the call's sequence number. Unless `done` tells the
-  /// observers of the call's end, the session does.
+  /// Requires is_open() and fits(). Returns the call's sequence number.
   [[gnu::always_inline]] std::uint32_t call(const RequestPrefix& prefix, const ArgsWriter& args,
-                                            Completion&& done, bool is_observed = false) {
-    const std::uint32_t seqno = pending_.add(std::move(done), is_observed);
-    if (prefix.compact_id() == last_compact_id_ && CompactHeader::fits(args)) {
-      CompactHeader::store_frame(queue_output(CompactHeader::size + args.size),
-                                 CompactHeader::Marker::request, seqno, args);
-    } else {
-      queue_full_request(prefix, args, seqno);
-    }
+                                            Completion&& done, bool counts_itself = false) {
+    const std::uint32_t seqno = pending_.add(std::move(done), args.size, counts_itself);
+    writer_.write(output(), seqno, prefix, args);
     ++tally().calls;
     return seqno;
   }
@@ -92,20 +57,27 @@ class CallerSession final : public Session {
   /// of replies share one reading of the clock, at its end.
   void set_deadline(std::uint32_t seqno, Duration timeout) {
     deadlines_.add(seqno, timeout);
+    near_deadlines().note_timeout(timeout);
     if (!is_in_batch_) start_deadlines();
   }
 
-  /// Takes away the completion of a call, if that is still pending. Its reply will be ignored.
-  Completion give_up(std::uint32_t seqno);
+  /// Takes away the completion of a call, if that is still pending, and tells the target.
+  PendingCalls::Call give_up(std::uint32_t seqno);
 
-  /// Runs `callback` once, after the next round in which replies came or requests left.
+  /// Runs `callback` once, after the load has next fallen or the output has next moved.
   void on_next_progress(UniqueFunction<void()> callback) { progressed_ = std::move(callback); }
 
- private:
-  static std::size_t payload_size(const RequestPrefix& prefix, const ArgsWriter& args) {
-    return args_header_size + prefix.bytes().size() + args.size;
+  /// Runs `callback(is_crowded)` each time that the target has read all that was sent before a
+  /// question. It asks one, unless the last is still unanswered.
+  Subscription ask_target(UniqueFunction<void(const bool&)> callback);
+
+  /// `callback` gets each keyed method that the target no longer takes, or an empty name if the
+  /// target does not say which it is.
+  void on_stale_key(UniqueFunction<void(std::string_view)> callback) {
+    on_stale_key_ = std::move(callback);
   }
 
+ private:
   std::size_t consume(Bytes input) override;
   void on_serviced() override;
   bool on_alarm(Time now) override;
@@ -113,32 +85,40 @@ class CallerSession final : public Session {
   [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* reason) override;
 
-  void queue_full_request(const RequestPrefix& prefix, const ArgsWriter& args, std::uint32_t seqno);
-
   // These return the bytes that they took, which is none if the frame is not whole.
   std::size_t take_compact_frame(const Reader& in);
   std::size_t take_full_frame(const Reader& in);
 
   [[nodiscard]] bool admit_frame(std::uint64_t frame_size, const Reader& in);
   void handle_success(std::uint32_t seqno, const Outcome& outcome);
-  void handle_failure(const FrameHeader& header, const std::uint8_t* body);
+  void handle_failure(const FrameHeader& header, std::string_view note);
+  void handle_news(const FrameHeader& header, std::string_view note);
+  void take_features(std::uint8_t flags);
   void drop_for_large_frame(std::uint64_t frame_size);
   void drop_for_stray_reply(std::uint32_t seqno);
-  void fail(std::uint32_t seqno, const Error& error);
-  void count_failure(std::uint32_t seqno, const Error& error);
+  void queue_header(FrameType type, std::uint32_t seqno);
   void start_deadlines();
+  bool is_clogged(Duration elapsed);
+  void trim_pending_calls(bool is_quiet);
+  [[nodiscard]] bool has_feature(agreement::Flag flag) const { return (features_ & flag) != 0; }
 
-  PendingCalls pending_;
+  PendingCalls pending_{agreement::first_seqno - 1};
+  RequestWriter writer_;
   Deadlines deadlines_;
-  /// That of the last request, if the next for the same method may be compact. So never zero.
-  std::optional<std::size_t> last_compact_id_;
-  std::size_t given_up_ = 0;
-  /// The count of answers when the target last said that it had paused.
-  std::optional<std::uint64_t> answered_when_paused_;
   TurnBudget::Weight reply_weight_;
+  bool is_in_batch_ = false;
+  std::uint8_t features_ = 0;
   UniqueFunction<void()> progressed_;
   Keepalive keepalive_;
-  bool is_in_batch_ = false;
+  Duration unheard_time_{};
+  std::uint64_t progress_at_last_tick_ = 0;
+  /// The number of the keepalive that ask_target() waits for.
+  std::optional<std::uint32_t> question_;
+  CallbackList<bool> askers_;
+  UniqueFunction<void(std::string_view)> on_stale_key_;
 };
+
+/// Ends a call that was pending, and counts its failure.
+void fail_call(DispatchContext& context, PendingCalls::Call call, const Error& error);
 
 }  // namespace xipc

@@ -19,7 +19,7 @@ void Deadlines::start(Time now, const PendingCalls& pending) {
     std::ranges::push_heap(std::span(runs_).first(started_), is_later);
   }
   constexpr std::size_t few = 1024;
-  if (calls_ > few + (2 * pending.size())) sweep(pending);
+  if (calls_ > few + (2 * pending.wanted().calls)) sweep(pending);
 }
 
 std::optional<Deadlines::Expiry> Deadlines::take_due(Time now) {
@@ -40,7 +40,7 @@ void Deadlines::sweep(const PendingCalls& pending) {
   for (std::size_t index = 0; index < old_runs; ++index) {
     const Run run = runs_[index];
     for (std::uint32_t seqno = run.first; seqno != run.end; ++seqno) {
-      if (pending.contains(seqno)) runs_.push_back({run.due, run.timeout, seqno, seqno + 1});
+      if (pending.is_wanted(seqno)) runs_.push_back({run.due, run.timeout, seqno, seqno + 1});
     }
   }
   runs_.erase(runs_.begin(), runs_.begin() + static_cast<std::ptrdiff_t>(old_runs));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <vector>
 
 #include "libxipc/wire/text.hh"
 #include "libxipc/wire/xrl.hh"
@@ -72,7 +73,11 @@ Completion FinderSession::observe(std::string_view target, std::string_view meth
 
 /// If both ends could stop reading, both could wait for the other for ever.
 bool FinderSession::accepts_input() const {
-  return role_ == Role::finder_client || unsent_bytes() < limits().max_queued_bytes;
+  return role_ == Role::finder_client || unsent_bytes() < account().allowance().unsent;
+}
+
+Budget::Use FinderSession::use() const {
+  return {.buffered = role_ == Role::finder ? unsent_bytes() + stream().unused_input() : 0};
 }
 
 std::size_t FinderSession::consume(Bytes input) {
@@ -217,11 +222,13 @@ Duration FinderSession::time_to_next_check() const {
 
 void FinderSession::on_closed(const Error* reason) {
   port_->disconnect();
-  // One at a time, so that if a callback abandons the session, the rest do not run.
-  while (!pending_.empty()) {
-    auto call = pending_.extract(pending_.begin());
-    if (reason != nullptr) context().run_callback(call.mapped().done, Outcome{.error = reason});
-  }
+  std::vector<Completion> calls;
+  for (auto& [seqno, call] : std::exchange(pending_, {})) calls.push_back(std::move(call.done));
+  if (reason == nullptr) return;
+  context().tasks.add_for_each(std::move(calls),
+                               [&context = context(), error = *reason](Completion done) {
+                                 context.run_callback(done, Outcome{.error = &error});
+                               });
 }
 
 }  // namespace xipc

@@ -65,6 +65,7 @@ class FinderSession final : public Session, private ReplySink {
   void on_tick(Duration elapsed) override;
   [[nodiscard]] Duration time_to_next_check() const override;
   void on_closed(const Error* reason) override;
+  [[nodiscard]] Budget::Use use() const override;
 
   Result<void> send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
   void send_error(std::uint32_t seqno, const Error& error) override;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "libxipc/engine/limits.hh"
@@ -43,6 +44,24 @@ class Keepalive {
   /// The part of the silence in which calls have been pending.
   Duration waiting_time_{};
   bool has_probed_ = false;
+};
+
+/// How long a target has neither heard of its caller nor written to it. A caller that is getting
+/// replies has no reason to send keepalives.
+class IdleTime {
+ public:
+  /// True if anything was written since the last tick.
+  bool tick(Duration elapsed, Duration quiet_time, std::uint64_t bytes_out) {
+    const bool wrote = std::exchange(bytes_out_, bytes_out) != bytes_out;
+    time_ = wrote ? Duration{} : std::min(time_ + elapsed, quiet_time - elapsed);
+    return wrote;
+  }
+
+  [[nodiscard]] Duration get() const { return time_; }
+
+ private:
+  std::uint64_t bytes_out_ = 0;
+  Duration time_{};
 };
 
 }  // namespace xipc

@@ -34,6 +34,9 @@ Limits Limits::from_environment() {
   read_count("XIPC_MAX_QUEUED_BYTES", limits.max_queued_bytes);
   read_count("XIPC_MAX_WAITING_CALLS", limits.max_waiting_calls);
   read_count("XIPC_MAX_WAITING_BYTES", limits.max_waiting_bytes);
+  read_count("XIPC_MAX_HELD_CALLS", limits.max_held_calls);
+  read_count("XIPC_MAX_HELD_BYTES", limits.max_held_bytes);
+  read_count("XIPC_MAX_BUFFERED_BYTES", limits.max_buffered_bytes);
   read_count("XIPC_MAX_CONNECTIONS", limits.max_connections);
   read_count("XIPC_MAX_FINDER_BACKLOG_BYTES", limits.max_finder_backlog_bytes);
   read_count("XIPC_MAX_REGISTRATIONS", limits.max_registrations);

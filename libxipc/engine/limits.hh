@@ -14,9 +14,9 @@ namespace xipc {
 struct XIPC_API Limits {
   std::size_t max_frame_bytes = std::size_t{16} << 20;
   unsigned max_list_nesting = default_max_nesting;
-  /// Calls on one connection that are not answered yet.
+  /// has_room() is false from so many unanswered calls to one target, or bytes of their arguments.
   std::size_t max_queued_calls = 16384;
-  /// Bytes on one connection that wait to be written, or belong to requests not answered yet.
+  /// Also the bytes that may wait to be written on one connection.
   std::size_t max_queued_bytes = std::size_t{4} << 20;
   /// Connections that one router or finder has accepted.
   std::size_t max_connections = 16384;
@@ -43,9 +43,15 @@ struct XIPC_API Limits {
   /// For each client of the finder.
   std::size_t max_watches = 16384;
 
-  /// Calls with a completion token that wait for one target, and the bytes of their arguments.
+  /// How far the calls to one target may go past the two `max_queued_` limits, before they fail.
   std::size_t max_waiting_calls = std::size_t{2} << 20;
   std::size_t max_waiting_bytes = std::size_t{512} << 20;
+  /// Calls that a router's handlers have yet to answer, and the bytes of their arguments. A caller
+  /// may take half of what the others have left.
+  std::size_t max_held_calls = std::size_t{1} << 20;
+  std::size_t max_held_bytes = std::size_t{256} << 20;
+  /// Unread replies and unfinished requests, of all the callers of one router or finder.
+  std::size_t max_buffered_bytes = std::size_t{128} << 20;
 
   /// A handler that holds the event loop this long is logged.
   Duration slow_handler_time = std::chrono::milliseconds(500);

@@ -8,71 +8,76 @@
 namespace xipc {
 namespace {
 
-/// The most that one round reads.
-constexpr std::size_t read_size = std::size_t{128} << 10;
-
-constexpr std::size_t page = 4096;
-
-/// Up to this much of an unfinished message is copied in front of the next read.
-constexpr std::size_t small_leftover = page;
-
-/// A buffer up to this size is not worth a tick of its own to free.
-constexpr std::size_t small_buffer = 1024;
-
 /// Closing with input unread resets a TCP connection, which can discard our last replies. So we
 /// wait this long for the peer to close first.
 constexpr Duration linger_time = std::chrono::seconds(1);
 
-/// On some processors, the kernel copies its pages several times more slowly to an address just
-/// past the start of a page, which is where malloc puts a large block.
-std::span<std::uint8_t> at_page_start(std::span<std::uint8_t> room) {
-  return room.subspan(-reinterpret_cast<std::uintptr_t>(room.data()) % page);
-}
+struct EndOfTurn {
+  ~EndOfTurn() { near_deadlines.end_turn(); }
+
+  NearDeadlines& near_deadlines;
+};
 
 }  // namespace
 
 Session::Session(std::shared_ptr<SessionContext> context, std::unique_ptr<Channel> channel,
                  std::string_view family)
     : context_(std::move(context)),
-      channel_(std::move(channel)),
-      splitter_(channel_->cheap_batch()),
+      near_deadlines_(*context_->near_deadlines),
+      stream_(std::move(channel)),
+      splitter_(stream_.channel().cheap_batch()),
       peer_{.connection_id = ++context_->last_session_id,
             .family = std::string(family),
-            .address = channel_->peer_address()} {}
+            .address = stream_.channel().peer_address()},
+      account_(context_->budget, *this) {}
+
+Counters Session::counters() const {
+  Counters all = counters_;
+  all.bytes_in = stream_.bytes_in();
+  all.bytes_out = stream_.bytes_out();
+  return all;
+}
 
 bool Session::service(const TurnBudget& budget) {
   budget_ = budget;
+  near_deadlines_.begin_turn(budget_);
+  const EndOfTurn afterwards{near_deadlines_};
   scheduled_ = true;
   bool moved = false;
   if (state_ != State::establishing || establish()) {
-    if (!output_.empty()) moved = flush();
+    if (unsent_bytes() != 0) moved = flush();
     if (budget.start() >= alarm_) [[unlikely]] {
       alarm_ = Time::max();
       moved |= on_alarm(budget.start());
       // However long that took, some of the replies that wait are read before more calls expire.
       budget_ = budget;
+      near_deadlines_.begin_turn(budget_);
     }
     if (wants_to_read()) moved |= receive();
-    if (!is_closed() && !output_.empty() && !write_blocked_) moved |= flush();
+    if (unsent_bytes() != 0 && !stream_.is_write_blocked()) moved |= flush();
     if (state_ == State::finishing) advance_finish();
-    if (moved && is_open()) on_serviced();
   }
-  scheduled_ = false;
+  end_round(moved);
   return moved;
 }
 
 bool Session::write_out() {
   scheduled_ = true;
   const bool moved = is_open() && flush();
-  if (moved && is_open()) on_serviced();
-  scheduled_ = false;
+  end_round(moved);
   return moved;
 }
 
+void Session::end_round(bool moved) {
+  if (moved || unsent_bytes() != 0) update_account();
+  if (moved && is_open()) on_serviced();
+  scheduled_ = false;
+}
+
 bool Session::has_work() const {
-  return (wants_to_write() && !write_blocked_ && state_ != State::establishing) ||
+  return (wants_to_write() && !stream_.is_write_blocked() && state_ != State::establishing) ||
          (input_waiting_ && wants_to_read()) ||
-         (state_ == State::finishing && output_.empty() && !owes_replies());
+         (state_ == State::finishing && unsent_bytes() == 0 && !owes_replies());
 }
 
 Interest Session::interest() const { return {.read = wants_to_read(), .write = wants_to_write()}; }
@@ -82,13 +87,13 @@ bool Session::wants_to_read() const {
 }
 
 SleepPlan Session::prepare_to_sleep() {
-  return is_screening_ ? SleepPlan{.retry_soon = true} : channel_->prepare_to_sleep(interest());
+  return is_screening_ ? SleepPlan{.retry_soon = true} : channel().prepare_to_sleep(interest());
 }
 
 bool Session::establish() {
-  Result<bool> ready = is_screening_ ? true : channel_->establish();
+  Result<bool> ready = is_screening_ ? true : channel().establish();
   if (screen_ && ready && *ready) {
-    ready = screen_(*channel_);
+    ready = screen_(channel());
     is_screening_ = ready && !*ready;
   }
   if (!ready) close(ready.error());
@@ -96,58 +101,34 @@ bool Session::establish() {
   screen_ = {};
   state_ = State::open;
   note_sign_of_life();
-  peer_.credentials = channel_->credentials();
+  peer_.credentials = channel().credentials();
   if (auto established = std::move(events_.established)) established();
   return !is_closed();
 }
 
 bool Session::flush() {
   if (!wants_to_write() || is_closed()) return false;
-  const Transfer written =
-      write_failed_ ? Transfer{.ended = true} : channel_->write(output_.bytes());
-  if (written.ended) {
+  const bool was_blocked = stream_.is_write_blocked();
+  const Transfer written = stream_.write();
+  if (written.ended) [[unlikely]] {
     // What the peer wrote before it went is still to be read, and the end is noticed there.
-    write_failed_ = true;
-    write_blocked_ = false;
-    output_.clear();
     if (written.error == EPROTO) drop_peer("broken channels", "broke the channel");
-    return false;
+    update_account();
   }
   // A write into free space proves nothing, but one that had to wait shows that the peer reads.
-  if (write_blocked_ && written.bytes != 0) note_sign_of_life();
-  output_.consume(written.bytes);
-  counters_.bytes_out += written.bytes;
-  write_blocked_ = !output_.empty();
+  if (was_blocked && written.bytes != 0) note_sign_of_life();
   return written.bytes != 0;
 }
 
 bool Session::receive() {
+  const auto take_messages = [this](Bytes input) { return consume_messages(input); };
   if (input_waiting_) {
-    input_.consume(consume_messages(input_.bytes()));
+    stream_.consume_input(take_messages);
     return true;
   }
-  const Transfer got = read_and_consume();
+  const Transfer got = stream_.read(context_->scratch, take_messages);
   if (got.ended) handle_end_of_input(got.error);
-  counters_.bytes_in += got.bytes;
   return got.bytes != 0;
-}
-
-Transfer Session::read_and_consume() {
-  // Memory for a large message grows with the bytes that arrive, not with the size announced.
-  if (input_.size() > small_leftover) {
-    const Transfer got = channel_->read(input_.prepare(read_size).first(read_size));
-    input_.commit(got.bytes);
-    if (got.bytes != 0) input_.consume(consume_messages(input_.bytes()));
-    return got;
-  }
-  const auto scratch = at_page_start(context_->scratch.prepare(page + small_leftover + read_size));
-  const Transfer got = channel_->read(scratch.subspan(small_leftover, read_size));
-  if (got.bytes == 0) return got;
-  const auto input = scratch.subspan(small_leftover - input_.size(), input_.size() + got.bytes);
-  store_bytes(input.data(), input_.bytes());
-  input_.clear();
-  input_.append(input.subspan(consume_messages(input)));
-  return got;
 }
 
 std::size_t Session::consume_messages(Bytes input) {
@@ -164,14 +145,9 @@ std::size_t Session::consume_messages(Bytes input) {
 }
 
 Bytes Session::read_ahead(std::size_t most) {
-  while (input_.size() < most) {
-    // An end is left for the ordinary read to find.
-    const Transfer got = channel_->read(input_.prepare(read_size).first(read_size));
-    if (got.bytes == 0) break;
-    input_.commit(got.bytes);
-    counters_.bytes_in += got.bytes;
-  }
-  return input_.bytes();
+  const Bytes input = stream_.read_ahead(most);
+  update_account();
+  return input;
 }
 
 void Session::handle_end_of_input(int error) {
@@ -180,7 +156,7 @@ void Session::handle_end_of_input(int error) {
     drop_peer("broken channels", "broke the channel");
   } else if (error != 0) {
     close(system_failure("the connection failed", error));
-  } else if (state_ == State::lingering || !answers_after_end() || channel_->peer_gone()) {
+  } else if (state_ == State::lingering || !answers_after_end() || channel().peer_gone()) {
     close(transport_failed("the peer closed the connection"));
   } else {
     finish();
@@ -194,13 +170,20 @@ void Session::finish() {
   request_service();
 }
 
+void Session::cut_short(std::size_t output_to_keep) {
+  stream_.cut_output(output_to_keep);
+  // It may be in use just now. The next round discards it.
+  input_waiting_ = stream_.unused_input() != 0;
+  finish();
+}
+
 void Session::advance_finish() {
-  if (!output_.empty() || owes_replies()) return;
+  if (unsent_bytes() != 0 || owes_replies()) return;
   if (input_ended_) {
     close(transport_failed("the peer closed the connection"));
     return;
   }
-  channel_->shutdown_write();
+  channel().shutdown_write();
   state_ = State::lingering;
   time_in_state_ = {};
 }
@@ -208,33 +191,30 @@ void Session::advance_finish() {
 void Session::close(const Error& reason) {
   if (is_closed()) return;
   state_ = State::closed;
+  update_account();
   request_service();
-  if (auto closed = std::move(events_.closed)) closed(reason);
   on_closed(&reason);
+  if (auto closed = std::move(events_.closed)) closed(reason);
 }
 
 void Session::abandon() {
-  if (!channel_) return;
-  if (state_ != State::establishing && !is_closed() && !write_failed_ && !output_.empty()) {
-    channel_->write(output_.bytes());
-  }
+  if (stream_.is_closed()) return;
+  if (state_ != State::establishing && !is_closed() && unsent_bytes() != 0) stream_.write();
   state_ = State::closed;
-  channel_.reset();
+  stream_.close();
   events_ = {};
   request_service_ = {};
   set_alarm_ = {};
+  update_account();
   on_closed(nullptr);
 }
 
 void Session::tick(Duration elapsed) {
   if (is_closed()) return;
-  trim_buffers();
+  stream_.trim(quiet_time_ != Duration::zero());
   quiet_time_ += elapsed;
   time_in_state_ += elapsed;
-  const bool progressed =
-      std::exchange(answered_at_last_tick_, counters_.answered) != counters_.answered;
-  stalled_time_ = progressed || counters_.queued() == 0 ? Duration{} : stalled_time_ + elapsed;
-  if (!input_.empty() && !input_waiting_ && wants_to_read()) partial_message_age_ += elapsed;
+  if (awaits_rest_of_message()) partial_message_age_ += elapsed;
 
   // The first tick may come at once, so it does not count towards these.
   if (state_ == State::establishing) {
@@ -247,7 +227,7 @@ void Session::tick(Duration elapsed) {
   } else if (has_expired(partial_message_age_ - elapsed, limits().frame_timeout) &&
              drop_silent_peer("slow frames", "did not finish a frame in time")) {
     return;
-  } else if (!wants_to_read() && channel_->peer_gone()) {
+  } else if (!wants_to_read() && channel().peer_gone()) {
     close(transport_failed("the peer closed the connection"));
   } else {
     on_tick(elapsed);
@@ -255,22 +235,34 @@ void Session::tick(Duration elapsed) {
 }
 
 Duration Session::rest_time() const {
-  const bool is_at_rest = is_open() && wants_to_read() && input_.empty() && !write_blocked_ &&
-                          std::max(input_.capacity(), output_.capacity()) <= small_buffer;
+  const bool is_at_rest = is_open() && wants_to_read() && stream_.is_at_rest();
   return is_at_rest ? std::max(time_to_next_check(), Duration::zero()) : Duration::zero();
-}
-
-/// A quiet connection holds no buffer, and a trickle does not keep one that a burst made large.
-void Session::trim_buffers() {
-  const std::uint64_t total = counters_.bytes_in + counters_.bytes_out;
-  const std::uint64_t moved = total - std::exchange(bytes_at_last_tick_, total);
-  for (Buffer* buffer : {&input_, &output_}) {
-    if (quiet_time_ != Duration::zero() || buffer->capacity() > read_size + moved) buffer->trim();
-  }
 }
 
 void Session::request_service() {
   if (!std::exchange(scheduled_, true) && request_service_) request_service_();
+}
+
+std::optional<std::uint64_t> Session::try_to_move() {
+  holding_ = false;
+  if (flush()) {
+    update_account();
+    request_service();
+  }
+  if (is_closed()) return std::nullopt;
+  // More calls from a peer that reads no reply are no progress.
+  if (stream_.is_write_blocked()) return stream_.bytes_out();
+  return awaits_rest_of_message() ? std::optional(stream_.bytes_in()) : std::nullopt;
+}
+
+void Session::evict() {
+  drop_peer("stalled callers", reason_for_eviction());
+  stream_.cut_output(0);
+}
+
+std::string Session::reason_for_eviction() const {
+  return fmt::format("has stalled with {} bytes unread and {} unfinished, past max_buffered_bytes",
+                     unsent_bytes(), stream_.unused_input());
 }
 
 void Session::drop_peer(std::string_view topic, std::string_view what) {
@@ -286,7 +278,7 @@ bool Session::drop_silent_peer(std::string_view topic, std::string_view what) {
 
 bool Session::waits_for_peer(std::string_view what) {
   const auto is_patient = limits().waits_for_local_peers;
-  if (is_patient == nullptr || !is_patient() || !(is_overdue_ || channel_->is_local()))
+  if (is_patient == nullptr || !is_patient() || !(is_overdue_ || channel().is_local()))
     return false;
   if (!std::exchange(is_overdue_, true)) {
     warn_about_peer("slow peers", fmt::format("{}; it is alive, so it is waited for", what));

@@ -1,8 +1,9 @@
 #pragma once
 
 // A session is one connection's state, with no I/O of its own and no clock. Its driver calls
-// service() when the channel may be ready and tick() as time passes. This base moves the bytes: one
-// read, as many complete messages as the turn allows, one write. Subclasses say what they mean.
+// service() when the channel may be ready and tick() as time passes. This base takes the connection
+// through its life, a turn at a time: one read, as many complete messages as the turn allows, one
+// write. Subclasses say what the messages mean.
 //
 // Limits on peers are counted in ticks and never read from a clock. A process that was stopped, or
 // busy, for an hour gets one tick for that hour, and so does not blame its peers for the silence.
@@ -14,17 +15,16 @@
 #include <memory>
 #include <string_view>
 
-#include "libxipc/base/buffer.hh"
 #include "libxipc/base/peer.hh"
 #include "libxipc/base/turn_budget.hh"
 #include "libxipc/base/unique_function.hh"
 #include "libxipc/engine/batch_splitter.hh"
-#include "libxipc/engine/channel.hh"
+#include "libxipc/engine/buffered_channel.hh"
 #include "libxipc/engine/session_context.hh"
 
 namespace xipc {
 
-class Session {
+class Session : private Budget::Payer {
  public:
   using Time = TurnBudget::Time;
 
@@ -34,7 +34,7 @@ class Session {
   /// What the owner may want to hear. None runs after abandon().
   struct Events {
     UniqueFunction<void()> established{};
-    /// Runs before the calls still pending are failed.
+    /// Runs before the calls that were pending hear of it.
     UniqueFunction<void(const Error&)> closed{};
     /// A local peer's silence has passed a limit, and it is being waited for.
     UniqueFunction<void()> overdue{};
@@ -59,7 +59,7 @@ class Session {
   /// Asks a session that serves calls to finish when it has answered those that it holds.
   virtual void wind_down() {}
 
-  /// Closes at once, failing what is pending with `reason`.
+  /// Closes at once. What is pending fails with `reason`, from the context's tasks.
   void close(const Error& reason);
 
   [[nodiscard]] virtual Role role() const = 0;
@@ -68,11 +68,8 @@ class Session {
   /// From the `overdue` event until the peer is heard of.
   [[nodiscard]] bool is_overdue() const { return is_overdue_; }
   [[nodiscard]] const Peer& peer() const { return peer_; }
-  [[nodiscard]] const Counters& counters() const { return counters_; }
-  [[nodiscard]] std::size_t unsent_bytes() const { return output_.size(); }
-
-  /// How long calls have been waiting with none of them answered.
-  [[nodiscard]] Duration stalled_time() const { return stalled_time_; }
+  [[nodiscard]] Counters counters() const;
+  [[nodiscard]] std::size_t unsent_bytes() const { return stream_.unsent(); }
 
   // The rest of the public part is for the driver.
 
@@ -108,14 +105,9 @@ class Session {
   /// running any callback.
   void abandon();
 
-  /// The time at which a turn began or ended, for the stopwatch. A turn with no work need not end.
-  void begin_turn(Stopwatch::Time now) { context_->observers.stopwatch.begin_turn(now); }
-  void end_turn(Stopwatch::Time now) {
-    context_->observers.stopwatch.end_turn(now, limits().slow_handler_time, context_->logger);
-  }
-
+  [[nodiscard]] SessionContext& context() const { return *context_; }
   /// Requires that the session has not been abandoned.
-  Channel& channel() { return *channel_; }
+  [[nodiscard]] Channel& channel() const { return stream_.channel(); }
 
  protected:
   /// Handles whole messages from the front of `input`, while may_go_on() and accepts_input().
@@ -131,14 +123,28 @@ class Session {
   virtual void on_tick(Duration elapsed) = 0;
   /// The time until on_tick() could next act, for an open session with nothing in its buffers.
   [[nodiscard]] virtual Duration time_to_next_check() const { return {}; }
-  /// Fails what is pending, or with no reason drops it.
+  /// Adds a task that fails what is pending, or with no reason drops it.
   virtual void on_closed(const Error* reason) = 0;
+
+  /// What the peer costs the budget. Only a peer that has connected to us costs anything.
+  [[nodiscard]] virtual Budget::Use use() const { return {}; }
+  void evict() override;
+  [[nodiscard]] std::string reason_for_eviction() const;
+  [[nodiscard]] const Budget::Account& account() const { return account_; }
+  void update_account() { account_.update(is_closed() ? Budget::Use{} : use()); }
 
   /// Room for `size` bytes that will be written soon.
   std::uint8_t* queue_output(std::size_t size) {
     if (!scheduled_) request_service();
-    return output_.extend(size);
+    return stream_.extend_output(size);
   }
+  /// queue_output(), as a function.
+  auto output() {
+    return [this](std::size_t size) { return queue_output(size); };
+  }
+
+  /// As finish(), but it frees the input, and all but so much of the output.
+  void cut_short(std::size_t output_to_keep);
 
   /// Asks for a round that nothing on the channel would bring about.
   void request_service();
@@ -154,7 +160,7 @@ class Session {
   /// full.
   void flush_at_once() {
     holding_ = false;
-    if (!write_blocked_) flush();
+    if (!stream_.is_write_blocked()) flush();
   }
 
   /// Whether another message may be handled in this turn.
@@ -163,7 +169,7 @@ class Session {
 
   /// Called after each message, with the bytes of its batch that are left.
   void flush_if_halfway(std::size_t bytes_left) {
-    if (splitter_.is_time_to_write(bytes_left) && !write_blocked_) flush();
+    if (splitter_.is_time_to_write(bytes_left) && !stream_.is_write_blocked()) flush();
   }
 
   /// Whether whole messages have been read, and wait for a later turn or for room.
@@ -180,14 +186,15 @@ class Session {
 
   /// How long nothing has shown that the peer lives.
   [[nodiscard]] Duration quiet_time() const { return quiet_time_; }
-  [[nodiscard]] bool is_cut_off() const { return channel_->is_cut_off(); }
-  [[nodiscard]] bool is_write_blocked() const { return write_blocked_; }
-  [[nodiscard]] SessionContext& context() const { return *context_; }
+  [[nodiscard]] const BufferedChannel& stream() const { return stream_; }
   [[nodiscard]] const Limits& limits() const { return context_->limits; }
+  [[nodiscard]] NearDeadlines& near_deadlines() const { return near_deadlines_; }
   Counters& tally() { return counters_; }
 
  private:
   enum class State : std::uint8_t { establishing, open, finishing, lingering, closed };
+
+  std::optional<std::uint64_t> try_to_move() override;
 
   bool establish();
   bool waits_for_peer(std::string_view what);
@@ -197,21 +204,22 @@ class Session {
   }
   bool flush();
   bool receive();
-  Transfer read_and_consume();
   std::size_t consume_messages(Bytes input);
   void handle_end_of_input(int error);
   void advance_finish();
-  void trim_buffers();
+  void end_round(bool moved);
   [[nodiscard]] bool wants_to_read() const;
-  [[nodiscard]] bool wants_to_write() const { return !output_.empty() && !holding_; }
+  [[nodiscard]] bool wants_to_write() const { return unsent_bytes() != 0 && !holding_; }
+  [[nodiscard]] bool awaits_rest_of_message() const {
+    return stream_.unused_input() != 0 && !input_waiting_ && wants_to_read();
+  }
 
   std::shared_ptr<SessionContext> context_;
-  std::unique_ptr<Channel> channel_;
-  Buffer output_;
-  /// The start of a message, or with `input_waiting_` whole ones that must wait for a later turn.
-  Buffer input_;
+  NearDeadlines& near_deadlines_;
+  BufferedChannel stream_;
   TurnBudget budget_;
   Time alarm_ = Time::max();
+  /// The bytes are the stream's to count.
   Counters counters_;
   BatchSplitter splitter_;
 
@@ -219,24 +227,21 @@ class Session {
   bool is_screening_ = false;
   bool scheduled_ = false;
   bool holding_ = false;
+  /// Whether the unused input has whole messages, and not only the start of one.
   bool input_waiting_ = false;
   bool input_ended_ = false;
-  bool write_blocked_ = false;
-  bool write_failed_ = false;
   bool is_overdue_ = false;
 
   Duration quiet_time_{};
   Duration time_in_state_{};
   Duration partial_message_age_{};
-  Duration stalled_time_{};
-  std::uint64_t bytes_at_last_tick_ = 0;
-  std::uint64_t answered_at_last_tick_ = 0;
 
   Peer peer_;
   Events events_;
   Screen screen_;
   UniqueFunction<void()> request_service_;
   UniqueFunction<void(Time)> set_alarm_;
+  Budget::Account account_;
 };
 
 }  // namespace xipc

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "libxipc/base/buffer.hh"
+#include "libxipc/base/near_deadlines.hh"
 #include "libxipc/dispatch/dispatch_context.hh"
-#include "libxipc/engine/limits.hh"
+#include "libxipc/engine/budget.hh"
 
 namespace xipc {
 
@@ -15,6 +17,9 @@ struct SessionContext : DispatchContext {
       : DispatchContext{{std::move(defer_exception)}, std::move(logger)}, limits(limits) {}
 
   Limits limits;
+  Budget budget{limits};
+  /// Shared with the other routers on the event loop.
+  std::shared_ptr<NearDeadlines> near_deadlines = std::make_shared<NearDeadlines>();
   /// Every session reads into this and keeps only what is left over, so idle ones hold no buffer.
   Buffer scratch;
   std::uint64_t last_session_id = 0;

@@ -9,74 +9,74 @@
 namespace xipc {
 
 void TargetSession::on_tick(Duration elapsed) {
-  // A caller that is getting replies has no reason to send keepalives.
-  const bool wrote =
-      std::exchange(bytes_out_at_last_tick_, counters().bytes_out) != counters().bytes_out;
-  idle_time_ = wrote ? Duration{} : std::min(idle_time_ + elapsed, quiet_time() - elapsed);
-
-  is_shedding_ = std::exchange(has_shed_this_tick_, false);
-
-  // The calls that are held may be waiting for one that we have not read, so a guess must not last.
-  const std::size_t largest_recent_reply = std::exchange(largest_deferred_reply_this_tick_, 0);
-  if (call_must_wait_ && largest_recent_reply < expected_reply_size_) {
-    expected_reply_size_ = largest_recent_reply;
-    request_service();
-  }
+  port_->trim();
+  const bool wrote = idle_time_.tick(elapsed, quiet_time(), stream().bytes_out());
 
   // A short pause is how any burst is paced, so only one that lasts is worth a line.
   const Duration lasting = 2 * limits().tick_period();
   if (is_open() && !accepts_input() && quiet_time() >= lasting &&
       quiet_time() - elapsed < lasting) {
-    warn_about_peer(
-        "paused callers",
-        fmt::format("is paused, with {} calls unanswered and {} bytes of replies unread",
-                    port_->unanswered_calls(), unsent_bytes()));
+    warn_of_pause();
   }
 
-  if (counters().bytes_in == 0 && has_expired(idle_time_, limits().handshake_timeout) &&
+  if (stream().bytes_in() == 0 && has_expired(idle_time_.get(), limits().handshake_timeout) &&
       drop_silent_peer("silent callers", "connected and sent nothing")) {
     return;
   }
-  if (has_expired(idle_time_, limits().idle_timeout) &&
-      drop_silent_peer("dead peers",
-                       is_write_blocked() ? "does not read its replies" : "has gone quiet")) {
+  if (has_expired(idle_time_.get(), limits().idle_timeout) &&
+      drop_silent_peer("dead peers", stream().is_write_blocked() ? "does not read its replies"
+                                                                 : "has gone quiet")) {
     return;
   }
-  const bool is_behind = !accepts_input() || (has_waiting_input() && !call_must_wait_ && !wrote);
-  if ((is_open() ? is_behind : owes_replies()) && unsent_bytes() == 0 &&
-      largest_recent_reply == 0) {
-    show_life();
+  const bool is_behind = !accepts_input() || (has_waiting_input() && !wrote);
+  if ((is_open() ? is_behind : owes_replies()) && unsent_bytes() == 0) show_life();
+  if (is_open() && caller_ == Caller::greeted && has_waiting_input() && waiting_frame_ != 0 &&
+      owes_replies()) {
+    look_for_calls_given_up();
   }
+}
+
+/// That news may be what would free the budget, and is stuck behind the call that waits for it.
+void TargetSession::look_for_calls_given_up() {
+  // A large frame is read only with the budget's leave.
+  const std::size_t frame = account().may_read_frame(waiting_frame_) ? waiting_frame_ : 0;
+  for_each_full_frame(read_ahead(frame + account().allowance().unsent),
+                      [this](const FrameHeader& header) {
+                        if (header.type == FrameType::give_up) handle_news(header);
+                      });
+}
+
+void TargetSession::warn_of_pause() {
+  const Load held = port_->unanswered();
+  std::string_view cause = "max_queued_bytes or max_buffered_bytes";
+  if (key_wait_) cause = "a method that the finder has yet to confirm";
+  if (waiting_frame_ != 0) cause = "max_held_calls, max_held_bytes or max_buffered_bytes";
+  warn_about_peer("paused callers",
+                  fmt::format("is paused at {}, with {} calls of {} bytes unanswered and {} bytes "
+                              "of replies unread",
+                              cause, held.calls, held.bytes, unsent_bytes()));
 }
 
 /// The caller's keepalives are stuck behind calls that we have yet to take. Ours accept an answer
 /// that they did not ask for, and over TCP only such a write can tell a caller that has died from
 /// one that has half-closed. XORP's would hang up, so we look ahead for its questions.
 void TargetSession::show_life() {
-  if (!is_open() || is_xorp_caller_ != true) {
+  if (!is_open() || caller_ != Caller::xorp) {
     answer_keepalive(0);
     return;
   }
-  Reader in = Reader::over(read_ahead(limits().max_queued_bytes));
   std::size_t keepalives = 0;
-  for (FrameHeader header;
-       in.left() >= FrameHeader::size && header.load(in.at) && header.frame_size() <= in.left();
-       in.at += header.frame_size()) {
+  for_each_full_frame(read_ahead(account().allowance().unsent), [&](const FrameHeader& header) {
     if (header.type == FrameType::keepalive && ++keepalives > keepalives_answered_early_) {
       keepalives_answered_early_ = keepalives;
       answer_keepalive(header.seqno);
     }
-  }
-}
-
-void TargetSession::answer_keepalive(std::uint32_t seqno) {
-  FrameHeader{.type = FrameType::keepalive_answer, .seqno = seqno}.store(
-      queue_output(FrameHeader::size));
+  });
 }
 
 Duration TargetSession::time_to_next_check() const {
-  if (owes_replies() || counters().bytes_in == 0) return {};
-  return time_left(idle_time_, limits().idle_timeout) - limits().tick_period();
+  if (owes_replies() || stream().bytes_in() == 0) return {};
+  return time_left(idle_time_.get(), limits().idle_timeout) - limits().tick_period();
 }
 
 }  // namespace xipc

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "libxipc/base/split.hh"
 #include "libxipc/transports/random.hh"
@@ -85,15 +86,45 @@ Result<std::string> Directory::add_instance(ClientId client, std::string_view na
     return valid.error();
   if (const auto room = count_registration(client); !room) return room.error();
 
+  const Seniority seniority = seniority_for(class_name, cookie);
+  const bool has_returned = Seniority::of(cookie).has_value();
+  std::string out_cookie(cookie);
+  if (cookie.empty()) out_cookie = seniority.cookie(random_hex(key_digits));
+  if (has_returned) out_cookie = seniority.cookie(take_until(cookie, '-'));
   const Instance instance{.class_name = std::string(class_name),
                           .owner = client,
-                          .cookie = cookie.empty() ? random_hex(key_digits) : std::string(cookie),
-                          .number = ++last_number_,
+                          .cookie = out_cookie,
+                          .seniority = seniority,
+                          .has_returned = has_returned,
                           .singleton = singleton};
   instances_.emplace(name, instance);
   classes_[instance.class_name].members.emplace(name);
   usage_[client].instances.emplace(name);
   return instance.cookie;
+}
+
+Seniority Directory::seniority_for(std::string_view class_name, std::string_view cookie) {
+  if (const auto known = Seniority::of(cookie)) {
+    is_successor_ = true;
+    last_birth_ = std::max(last_birth_, known->birth);
+    // It was taken for the first, if it came while an older one was between two finders.
+    const Class* const others = find_in(classes_, class_name);
+    const bool has_elder = others != nullptr && !others->enabled.empty() &&
+                           others->enabled.begin()->first < known->birth;
+    return {.birth = known->birth, .is_first = known->is_first && !has_elder};
+  }
+  const Duration now = std::chrono::steady_clock::now().time_since_epoch();
+  last_birth_ = std::max<std::uint64_t>(last_birth_ + 1, now.count());
+  return {.birth = last_birth_, .is_first = !classes_.contains(class_name)};
+}
+
+bool Directory::may_lack_oldest(std::string_view xrl) const {
+  if (!is_successor_) return false;
+  const auto parsed = parse_unresolved(xrl);
+  const std::string* const oldest = parsed ? oldest_enabled(parsed->target) : nullptr;
+  if (oldest == nullptr) return false;
+  const Instance& instance = instances_.at(*oldest);
+  return !instance.singleton && !(instance.has_returned && instance.seniority.is_first);
 }
 
 Result<void> Directory::remove_instance(ClientId client, std::string_view name) {
@@ -137,10 +168,10 @@ Result<void> Directory::set_enabled(ClientId client, std::string_view name, bool
 void Directory::change_enabled(const std::string& name, Instance& instance, bool enabled) {
   if (std::exchange(instance.enabled, enabled) == enabled) return;
   auto& by_age = classes_[instance.class_name].enabled;
-  by_age.emplace(instance.number, name);
-  const bool is_oldest = by_age.begin()->first == instance.number;
+  const auto place = by_age.emplace(instance.seniority.birth, name).first;
+  const bool is_oldest = place == by_age.begin();
   if (!enabled) {
-    by_age.erase(instance.number);
+    by_age.erase(place);
     invalidate(name);
   }
   if (is_oldest) invalidate(instance.class_name);

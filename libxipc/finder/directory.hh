@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "libxipc/base/string_map.hh"
 #include "libxipc/engine/limits.hh"
 #include "libxipc/finder/relation.hh"
+#include "libxipc/finder/seniority.hh"
 
 namespace xipc::finder {
 
@@ -45,8 +47,9 @@ class Directory {
     std::string class_name{};
     ClientId owner = 0;
     std::string cookie{};
-    /// Lower is older.
-    std::uint64_t number = 0;
+    Seniority seniority{};
+    /// Whether it had registered before.
+    bool has_returned = false;
     bool singleton = false;
     bool enabled = false;
     SortedStringMap<std::vector<Resolution>> methods{};
@@ -71,6 +74,10 @@ class Directory {
   /// The client will be told when the answer stops being true.
   Result<std::vector<std::string>> resolve(ClientId client, std::string_view xrl);
 
+  /// Whether the XRL names a class whose oldest instance may have yet to come back from an earlier
+  /// finder.
+  [[nodiscard]] bool may_lack_oldest(std::string_view xrl) const;
+
   Result<void> add_watch(ClientId client, std::string_view watcher, Watch kind,
                          std::string_view name);
   Result<void> remove_watch(ClientId client, std::string_view watcher, Watch kind,
@@ -91,7 +98,7 @@ class Directory {
   struct Class {
     SortedStrings members;
     /// By age.
-    std::map<std::uint64_t, std::string> enabled;
+    std::set<std::pair<std::uint64_t, std::string>> enabled;
   };
 
   struct Usage {
@@ -103,6 +110,7 @@ class Directory {
   Result<Instance*> find_own(ClientId client, std::string_view name);
   [[nodiscard]] Result<void> check_new_instance(std::string_view name, std::string_view class_name,
                                                 bool singleton) const;
+  Seniority seniority_for(std::string_view class_name, std::string_view cookie);
   Result<void> count_registration(ClientId client);
   Error over_limit(std::string_view limit);
   void erase_instance(const std::string& name);
@@ -123,7 +131,9 @@ class Directory {
   Relation<std::string, ClientId> resolvers_;
   /// Topics, and the instances that watch them.
   Relation<Topic, std::string> watchers_;
-  std::uint64_t last_number_ = 0;
+  std::uint64_t last_birth_ = 0;
+  /// Whether any instance has come with a cookie of an earlier finder's.
+  bool is_successor_ = false;
   std::vector<Notice> notices_;
 };
 

@@ -80,11 +80,13 @@ class Server::Core : public std::enable_shared_from_this<Core> {
                    .refusal_message = &FinderSession::refusal_message,
                    .count_connections = [this] { return clients_.size(); },
                    .serve = std::bind_front(&Core::add_client, this)}),
+        return_timer_(loop),
         at_loop_shutdown_(loop.at_shutdown([this] { close(); })) {
     if (options_.addresses.empty()) throw SetupError("the finder has no address to listen on");
     for (const FinderAddress& address : std::exchange(options_.addresses, {})) listen(address);
     group_->start([this](Duration /*elapsed*/) { entrance_.stay_reachable(); },
                   [] { return true; });
+    await_returns(steps_to_return);
   }
 
   Core(const Core&) = delete;
@@ -101,7 +103,20 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   }
 
  private:
+  /// The clients of an earlier finder try again every half second.
+  static constexpr Duration return_step = std::chrono::milliseconds(250);
+  static constexpr int steps_to_return = 6;
+
   Logger& logger() { return group_->context()->logger; }
+
+  /// In steps, so that a time in which the finder does not run counts for little.
+  void await_returns(int steps) {
+    if (steps == 0) {
+      service_->stop_awaiting_returns();
+    } else {
+      return_timer_.start(return_step, [this, steps] { await_returns(steps - 1); });
+    }
+  }
 
   [[nodiscard]] std::size_t pending_calls() const {
     std::size_t calls = 0;
@@ -112,7 +127,9 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   void close() {
     entrance_.close();
     monitor_listener_.close();
+    group_->context()->tasks.close();
     group_->stop();
+    return_timer_.cancel();
   }
 
   [[nodiscard]] Result<bool> admits(const std::string& host) const {
@@ -155,13 +172,14 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   std::shared_ptr<Dispatcher> dispatcher_;
   Directory directory_;
   ProcessState process_;
-  std::shared_ptr<void> service_;
+  std::unique_ptr<DirectoryService> service_;
   std::vector<Subscription> common_methods_;
   std::vector<Subscription> inspection_;
   MonitorListener monitor_listener_;
   Entrance entrance_;
   std::map<ClientId, std::shared_ptr<FinderSession>> clients_;
   bool notices_due_ = false;
+  Timer return_timer_;
   Subscription at_loop_shutdown_;
 };
 

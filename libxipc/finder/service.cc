@@ -31,7 +31,7 @@ std::string families_of(const Directory::Instance& instance) {
   return families;
 }
 
-class Service final : names::Target, notifier::Target, listing::Target {
+class Service final : public DirectoryService, names::Target, notifier::Target, listing::Target {
  public:
   Service(Dispatcher& dispatcher, Directory& directory, const Permits& permits, Postman postman)
       : names::Target(dispatcher),
@@ -42,8 +42,18 @@ class Service final : names::Target, notifier::Target, listing::Target {
         permits_(permits),
         postman_(std::move(postman)) {}
 
+  void stop_awaiting_returns() override {
+    awaits_returns_ = false;
+    resolve_postponed();
+  }
+
  private:
   using Watch = Directory::Watch;
+
+  struct Question {
+    std::string xrl;
+    Responder<names::ResolveXrlReply> responder;
+  };
 
   [[nodiscard]] ClientId caller() const { return dispatcher_.current_peer()->connection_id; }
 
@@ -79,7 +89,9 @@ class Service final : names::Target, notifier::Target, listing::Target {
   }
 
   Result<void> set_finder_client_enabled(const names::SetFinderClientEnabledArgs& args) override {
-    return publish(directory_.set_enabled(caller(), tidy_name(args.instance_name), args.enabled));
+    auto result = directory_.set_enabled(caller(), tidy_name(args.instance_name), args.enabled);
+    resolve_postponed();
+    return publish(std::move(result));
   }
 
   Result<names::FinderClientEnabledReply> finder_client_enabled(
@@ -101,8 +113,24 @@ class Service final : names::Target, notifier::Target, listing::Target {
     return publish(directory_.remove_xrl(caller(), tidy_name(args.xrl)));
   }
 
-  Result<names::ResolveXrlReply> resolve_xrl(const names::ResolveXrlArgs& args) override {
-    return reply_with<names::ResolveXrlReply>(directory_.resolve(caller(), tidy_name(args.xrl)));
+  void async_resolve_xrl(const names::ResolveXrlArgs& args,
+                         Responder<names::ResolveXrlReply> responder) override {
+    resolve({tidy_name(args.xrl), std::move(responder)});
+  }
+
+  void resolve(Question question) {
+    if (!question.responder.is_connected()) return;
+    if (awaits_returns_ && directory_.may_lack_oldest(question.xrl)) {
+      postponed_.push_back(std::move(question));
+      return;
+    }
+    const ClientId client = question.responder.peer().connection_id;
+    question.responder.reply(
+        reply_with<names::ResolveXrlReply>(directory_.resolve(client, question.xrl)));
+  }
+
+  void resolve_postponed() {
+    for (Question& question : std::exchange(postponed_, {})) resolve(std::move(question));
   }
 
   Result<names::GetXrlTargetsReply> get_xrl_targets() override {
@@ -205,13 +233,15 @@ class Service final : names::Target, notifier::Target, listing::Target {
   Directory& directory_;
   const Permits& permits_;
   Postman postman_;
+  bool awaits_returns_ = true;
+  std::vector<Question> postponed_;
 };
 
 }  // namespace
 
-std::shared_ptr<void> serve_directory(Dispatcher& dispatcher, Directory& directory,
-                                      const Permits& permits, Postman postman) {
-  return std::make_shared<Service>(dispatcher, directory, permits, std::move(postman));
+std::unique_ptr<DirectoryService> serve_directory(Dispatcher& dispatcher, Directory& directory,
+                                                  const Permits& permits, Postman postman) {
+  return std::make_unique<Service>(dispatcher, directory, permits, std::move(postman));
 }
 
 }  // namespace xipc::finder

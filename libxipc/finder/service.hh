@@ -16,9 +16,18 @@ struct Postman {
   std::function<void()> send_now;
 };
 
+class DirectoryService {
+ public:
+  virtual ~DirectoryService() = default;
+
+  /// Until then, a class is not resolved while its oldest instance may have yet to come back from
+  /// an earlier finder.
+  virtual void stop_awaiting_returns() = 0;
+};
+
 /// Offers the finder's own interfaces on `dispatcher` for as long as the result is kept. The
 /// arguments must outlive the result.
-std::shared_ptr<void> serve_directory(Dispatcher& dispatcher, Directory& directory,
-                                      const Permits& permits, Postman postman);
+std::unique_ptr<DirectoryService> serve_directory(Dispatcher& dispatcher, Directory& directory,
+                                                  const Permits& permits, Postman postman);
 
 }  // namespace xipc::finder

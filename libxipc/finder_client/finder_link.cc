@@ -108,6 +108,7 @@ void FinderLink::judge_first_link_soon(bool was_second_answered) {
 
 void FinderLink::handle_established() {
   up_ = true;
+  ++links_made_;
   events_.up();
   for (auto& [number, waiting] : take_waiting_calls()) {
     send(waiting.method, waiting.args, std::move(waiting.done));
@@ -192,15 +193,16 @@ void FinderLink::withdraw(std::uint64_t number) {
 }
 
 void FinderLink::send(std::string_view method, const Args& args, Completion done) {
-  session_->call("finder", method, args,
-                 [this, done = std::move(done)](const Outcome& outcome) mutable {
-                   if (up_) {
-                     done(outcome);
-                     return;
-                   }
-                   const Error lost = no_finder();
-                   done({.error = &lost});
-                 });
+  session_->call(
+      "finder", method, args,
+      [this, link = links_made_, done = std::move(done)](const Outcome& outcome) mutable {
+        if (is_current(link)) {
+          done(outcome);
+          return;
+        }
+        const Error lost = no_finder();
+        done({.error = &lost});
+      });
 }
 
 Result<void> FinderLink::last_attempt() const {

@@ -58,9 +58,9 @@ class FinderLink {
   template <typename Method, typename Callback>
   void ask(const typename Method::Args& args, Callback callback) {
     session_->call<Method>("finder", args,
-                           [this, callback = std::move(callback)](
+                           [this, link = links_made_, callback = std::move(callback)](
                                const Result<typename Method::ReplyView>& reply) mutable {
-                             if (up_) callback(reply);
+                             if (is_current(link)) callback(reply);
                            });
   }
 
@@ -97,6 +97,7 @@ class FinderLink {
   void give_up_waiting();
   void fail_waiting_calls();
   [[nodiscard]] Error no_finder() const;
+  [[nodiscard]] bool is_current(std::uint64_t link) const { return up_ && link == links_made_; }
 
   SessionGroup& group_;
   Launcher& launcher_;
@@ -118,6 +119,7 @@ class FinderLink {
   std::map<std::uint64_t, WaitingCall> waiting_;
   std::size_t waiting_bytes_ = 0;
   std::uint64_t last_number_ = 0;
+  std::uint64_t links_made_ = 0;
 };
 
 }  // namespace xipc

@@ -7,7 +7,7 @@ namespace xipc {
 Pump::Pump(EventLoop loop, Ticker& ticker, std::shared_ptr<Session> session, Duration spin_limit,
            UniqueFunction<void()> finished)
     : loop_(loop),
-      gate_(loop.reactor().write_gate()),
+      place_(loop.reactor().write_gate(), [this] { wake_to_write(); }),
       ticker_(ticker),
       session_(std::move(session)),
       policy_(spin_limit),
@@ -16,9 +16,12 @@ Pump::Pump(EventLoop loop, Ticker& ticker, std::shared_ptr<Session> session, Dur
       finished_(std::move(finished)) {}
 
 void Pump::start() {
-  session_->set_driver([this] { gate_.is_shut() ? wait_at_gate() : wake_to_write(); });
-  session_->set_alarm_clock(
-      [this](Session::Time due) { alarm_.start(due - Ticker::Clock::now(), [this] { wake(); }); });
+  session_->set_driver([this] { place_.gate().is_shut() ? place_.wait(*this) : wake_to_write(); });
+  session_->set_alarm_clock([this](Session::Time due) {
+    const Duration time_left = due - Ticker::Clock::now();
+    loop_.reactor().near_deadlines()->note_deadline(due, time_left);
+    alarm_.start(time_left, [this] { wake(); });
+  });
   session_->channel().set_waker([loop = loop_, wake = weak_call(*this, &Pump::wake)] {
     if (loop.is_running_in_this_thread()) {
       wake();
@@ -46,19 +49,8 @@ void Pump::wake_to_write() {
   if (!std::exchange(awake_, true)) loop_.wake(shared_from_this());
 }
 
-void Pump::wait_at_gate() {
-  if (std::exchange(at_gate_, true)) return;
-  gate_.wait([weak = weak_from_this()] {
-    if (const auto self = weak.lock()) {
-      self->at_gate_ = false;
-      self->was_let_through_ = true;
-      self->wake_to_write();
-    }
-  });
-}
-
 bool Pump::hold_output_if_shut() {
-  const bool is_held = !std::exchange(was_let_through_, false) && gate_.is_shut();
+  const bool is_held = place_.must_hold_turn();
   session_->hold_output(is_held);
   return is_held;
 }
@@ -74,9 +66,8 @@ Pollable::Turn Pump::write_out(std::chrono::steady_clock::time_point now) {
 Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
   const bool is_held = hold_output_if_shut();
   needs_whole_turn_ = false;
-  session_->begin_turn(now);
-  const bool moved = !session_->is_closed() &&
-                     session_->service({now, [] { return std::chrono::steady_clock::now(); }});
+  session_->context().observers.stopwatch.begin_turn(now);
+  const bool moved = !session_->is_closed() && session_->service(TurnBudget(now));
   if (session_->is_closed()) [[unlikely]] {
     // It stays marked as awake, so nothing puts it on the poller again.
     auto finished = std::move(finished_);
@@ -87,13 +78,18 @@ Pollable::Turn Pump::take_turn(std::chrono::steady_clock::time_point now) {
   return plan_next_turn(now, moved, is_held);
 }
 
+void Pump::end_turn(std::chrono::steady_clock::time_point now) {
+  SessionContext& context = session_->context();
+  context.observers.stopwatch.end_turn(now, context.limits.slow_handler_time, context.logger);
+}
+
 inline Pollable::Turn Pump::plan_next_turn(std::chrono::steady_clock::time_point now, bool moved,
                                            bool is_held) {
   // A long batch may keep the session from sleeping, and its keepalives need the ticks.
   if (ticker_.is_skipping() && session_->rest_time() == Duration::zero()) ticker_.resume();
   // Whoever holds writes back has other work to do, which polling would only delay.
-  const bool may_poll = !gate_.is_holding();
-  if (is_held && gate_.is_shut() && session_->unsent_bytes() != 0) wait_at_gate();
+  const bool may_poll = !place_.gate().is_holding();
+  if (is_held && place_.gate().is_shut() && session_->unsent_bytes() != 0) place_.wait(*this);
   if (moved) {
     policy_.note_transfer(now);
     session_->set_polling(may_poll && policy_.is_earned());

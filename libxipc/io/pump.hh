@@ -3,8 +3,6 @@
 // Drives one session. While awake, it is in the loop's Poller, and each turn is one
 // Session::service(). When nothing moves and polling no longer pays, it asks the channel what to
 // wait for, and sleeps until that happens, or until the session has something to write.
-//
-// A host loop may hold writes back, to send them together. The pump then waits at the WriteGate.
 
 #include <forward_list>
 #include <memory>
@@ -36,27 +34,23 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
  private:
   Turn take_turn(std::chrono::steady_clock::time_point now) override;
   Turn write_out(std::chrono::steady_clock::time_point now) override;
-  void end_turn(std::chrono::steady_clock::time_point now) override { session_->end_turn(now); }
+  void end_turn(std::chrono::steady_clock::time_point now) override;
   bool hold_output_if_shut();
   Turn plan_next_turn(std::chrono::steady_clock::time_point now, bool moved, bool is_held);
   /// For anything but the session's own output.
   void wake();
   void wake_to_write();
-  void wait_at_gate();
   bool try_to_sleep();
   DescriptorWatch& watch_for(int descriptor);
 
   EventLoop loop_;
-  WriteGate& gate_;
+  WriteGate::Place place_;
   Ticker& ticker_;
   std::shared_ptr<Session> session_;
   PollingPolicy policy_;
   Ticker::Clock::time_point start_ = Ticker::Clock::now();
   bool awake_ = false;
   bool needs_whole_turn_ = false;
-  bool at_gate_ = false;
-  /// The gate may shut again before the turn comes that its opening was for.
-  bool was_let_through_ = false;
   std::forward_list<DescriptorWatch> watches_;
   Timer retry_timer_;
   Timer alarm_;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "libxipc/base/duration.hh"
+#include "libxipc/base/near_deadlines.hh"
 #include "libxipc/base/unique_function.hh"
 #include "libxipc/io/poller.hh"
 #include "libxipc/io/thread_guard.hh"
@@ -39,11 +40,15 @@ class Reactor {
   [[nodiscard]] ThreadGuard enter() { return ThreadGuard(occupant_); }
   Poller& poller() { return poller_; }
   WriteGate& write_gate() { return write_gate_; }
+  [[nodiscard]] const std::shared_ptr<NearDeadlines>& near_deadlines() const {
+    return near_deadlines_;
+  }
 
  private:
   ThreadGuard::Occupant occupant_;
   Poller poller_;
   WriteGate write_gate_;
+  std::shared_ptr<NearDeadlines> near_deadlines_ = std::make_shared<NearDeadlines>();
 };
 
 }  // namespace xipc

@@ -10,7 +10,14 @@ SessionGroup::SessionGroup(EventLoop loop, const Limits& limits, std::string log
       context_(std::make_shared<SessionContext>(
           limits, Logger(std::move(log_name), std::move(log_sink)),
           [loop](std::exception_ptr exception) { loop.rethrow_later(std::move(exception)); })),
-      ticker_(loop, limits.tick_period(), [this] { shared_from_this()->tick(); }) {}
+      ticker_(loop, limits.tick_period(), [this] { shared_from_this()->tick(); }) {
+  context_->near_deadlines = loop.reactor().near_deadlines();
+  context_->tasks.set_driver([loop, weak = std::weak_ptr(context_)] {
+    loop.post([weak] {
+      if (const auto context = weak.lock()) context->tasks.run(TurnBudget(Ticker::Clock::now()));
+    });
+  });
+}
 
 void SessionGroup::start(UniqueFunction<void(Duration)> on_tick,
                          UniqueFunction<bool()> is_at_rest) {
@@ -56,6 +63,8 @@ void SessionGroup::tick() {
   ticking_.assign(pumps_.begin(), pumps_.end());
   for (const auto& pump : ticking_) pump->tick();
   ticking_.clear();
+  context_->budget.tick();
+  context_->burst_memory.tick();
   if (!stopped_ && on_tick_) on_tick_(context_->limits.tick_period());
 }
 

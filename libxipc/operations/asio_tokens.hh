@@ -137,10 +137,17 @@ struct Initiation {
     boost::asio::io_context& context = launcher->loop().context();
     Completion done(std::in_place_type<HandlerCompletion<Values, Name, AsioHandler>>,
                     std::move(handler), std::move(name), context);
-    if constexpr (requires { start.try_at_once(done, options); }) {
-      const bool needs_operation =
-          slot.is_connected() || !context.get_executor().running_in_this_thread();
-      if (!needs_operation && start.try_at_once(done, options)) return;
+    // A call that cannot be cancelled needs no Operation.
+    if constexpr (requires { start(std::move(done), options); }) {
+      if (!slot.is_connected()) {
+        if (context.get_executor().running_in_this_thread()) [[likely]] {
+          start(std::move(done), options);
+        } else {
+          launcher->hand_over([start = std::move(start), done = std::move(done),
+                               options = options]() mutable { start(std::move(done), options); });
+        }
+        return;
+      }
     }
     auto operation = std::make_shared<Operation>(std::move(done));
     if (slot.is_connected()) {

@@ -1,31 +1,35 @@
 #include "libxipc/operations/launcher.hh"
 
+#include "libxipc/base/task_queue.hh"
+
 namespace xipc {
 
-void Launcher::hand_over(Request request) {
+void Launcher::hand_over(UniqueFunction<void()> start) {
   const std::scoped_lock lock(mutex_);
   if (closed_) return;
-  inbox_.push_back(std::move(request));
+  inbox_.push_back(std::move(start));
   if (!behind_.exchange(true)) loop_.post(weak_call(*this, &Launcher::catch_up));
 }
 
 void Launcher::cancel(std::weak_ptr<Operation> operation) {
-  post([operation = std::move(operation)] {
-    if (const auto alive = operation.lock()) alive->fail({ErrorCode::aborted, "cancelled"});
+  if (closed_) return;
+  loop_.post([self = shared_from_this(), operation = std::move(operation)] {
+    const auto alive = operation.lock();
+    if (alive && !self->closed_) alive->fail({ErrorCode::aborted, "cancelled"});
   });
 }
 
 void Launcher::catch_up() {
-  if (!is_behind()) return;
-  std::vector<Request> requests;
+  // What is started below comes back here, and later arrivals must not pass it.
+  if (!is_behind() || std::exchange(is_catching_up_, true)) return;
+  const Subscription afterwards([this] { is_catching_up_ = false; });
+  Inbox starts;
   {
     const std::scoped_lock lock(mutex_);
-    requests.swap(inbox_);
+    starts.swap(inbox_);
     behind_ = false;
   }
-  for (Request& request : requests) {
-    if (admit(*request.operation, request.options)) request.start(request.operation);
-  }
+  for (; !starts.empty(); starts.pop_front()) starts.front()();
 }
 
 bool Launcher::admit(Operation& operation, const CallOptions& options) {
@@ -34,30 +38,29 @@ bool Launcher::admit(Operation& operation, const CallOptions& options) {
   return true;
 }
 
-void Launcher::post(UniqueFunction<void()> task) {
-  if (closed_) return;
-  loop_.post([self = shared_from_this(), task = std::move(task)]() mutable {
-    if (!self->closed_) task();
-  });
-}
+void Launcher::post(UniqueFunction<void()> task) { tasks_->add(std::move(task)); }
 
 void Launcher::complete_later(OperationPtr operation, Result<void> result) {
   // Its timer could otherwise fire first, even after the router has gone.
   operation->cancel_deadline();
-  post([operation = std::move(operation), result = std::move(result)] {
+  tasks_->add([operation = std::move(operation), result = std::move(result)] {
     operation->end_with(result);
   });
 }
 
 void Launcher::fail_later(Completion done, Error error) {
-  complete_later(std::make_shared<Operation>(std::move(done)), std::move(error));
+  tasks_->add(
+      [done = std::move(done), error = std::move(error)]() mutable { done({.error = &error}); });
 }
 
 void Launcher::close() {
-  std::vector<Request> dropped;
-  const std::scoped_lock lock(mutex_);
-  closed_ = true;
-  dropped.swap(inbox_);
+  Inbox dropped;
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+    dropped.swap(inbox_);
+  }
+  tasks_->close();
 }
 
 }  // namespace xipc

@@ -1,37 +1,43 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <mutex>
-#include <vector>
 
 #include "libxipc/base/api.hh"
 #include "libxipc/operations/operation.hh"
 
 namespace xipc {
 
+class TaskQueue;
+
 /// Starts operations on a router's thread, in the order asked, from any thread.
 ///
 /// `start(operation)` hands one to whatever will complete it, and must not complete it itself.
 class XIPC_API Launcher : public std::enable_shared_from_this<Launcher> {
  public:
-  explicit Launcher(EventLoop loop) : loop_(loop) {}
+  Launcher(EventLoop loop, std::shared_ptr<TaskQueue> tasks)
+      : loop_(loop), tasks_(std::move(tasks)) {}
 
   [[nodiscard]] EventLoop loop() const { return loop_; }
 
-  /// Any thread may call these two.
+  /// Any thread may call these three. hand_over() runs `start` on the router's, soon.
   template <typename Start>
   void launch(OperationPtr operation, Start start, const CallOptions& options) {
     if (loop_.is_running_in_this_thread()) {
       launch_here(operation, start, options);
-    } else {
-      hand_over({std::move(operation), std::move(start), options});
+      return;
     }
+    hand_over([this, operation = std::move(operation), start = std::move(start), options] {
+      launch_here(operation, start, options);
+    });
   }
+  void hand_over(UniqueFunction<void()> start);
   void cancel(std::weak_ptr<Operation> operation);
 
   /// For the router's own thread, whether or not it is running the io_context yet.
   template <typename Start>
-  void launch_here(const OperationPtr& operation, Start& start, const CallOptions& options) {
+  void launch_here(const OperationPtr& operation, const Start& start, const CallOptions& options) {
     catch_up();
     if (admit(*operation, options)) start(operation);
   }
@@ -40,7 +46,8 @@ class XIPC_API Launcher : public std::enable_shared_from_this<Launcher> {
   [[nodiscard]] bool is_behind() const { return behind_.load(std::memory_order_relaxed); }
   void catch_up();
 
-  /// Runs `task` from the event loop, unless the router has gone by then.
+  /// Runs `task` from the event loop, after those posted before, unless the router has gone by
+  /// then.
   void post(UniqueFunction<void()> task);
   void complete_later(OperationPtr operation, Result<void> result = {});
   void fail_later(Completion done, Error error);
@@ -50,20 +57,17 @@ class XIPC_API Launcher : public std::enable_shared_from_this<Launcher> {
   [[nodiscard]] bool is_closed() const { return closed_; }
 
  private:
-  struct Request {
-    OperationPtr operation;
-    UniqueFunction<void(const OperationPtr&)> start;
-    CallOptions options;
-  };
+  using Inbox = std::deque<UniqueFunction<void()>>;
 
-  void hand_over(Request request);
   bool admit(Operation& operation, const CallOptions& options);
 
   EventLoop loop_;
+  std::shared_ptr<TaskQueue> tasks_;
   std::atomic<bool> closed_ = false;
   std::atomic<bool> behind_ = false;
+  bool is_catching_up_ = false;
   std::mutex mutex_;
-  std::vector<Request> inbox_;
+  Inbox inbox_;
 };
 
 }  // namespace xipc

@@ -1,7 +1,7 @@
 #pragma once
 
-// A call that leaves at once and cannot be cancelled is only a Completion, whose deadline its
-// connection keeps. Any other call with a deadline or a token, and any wait, is an Operation: the
+// Most calls are only a Completion, whose deadline their connection keeps. One that can be
+// cancelled, one with a deadline that cannot leave at once, and any wait, is an Operation: the
 // place where a reply, a timeout and a cancellation race, and the first of them wins.
 
 #include <memory>
@@ -12,6 +12,8 @@
 #include "libxipc/wire/completion.hh"
 
 namespace xipc {
+
+struct ErrorCounts;
 
 struct CallOptions {
   /// After this long the call ends with 211, though the target may still run it. Zero is no limit.
@@ -35,6 +37,8 @@ class XIPC_API Operation : public std::enable_shared_from_this<Operation> {
     if (!is_finished()) done_ = in_turn(std::move(first), std::move(done_));
   }
 
+  void count_failure_in(std::shared_ptr<ErrorCounts> counts) { error_counts_ = std::move(counts); }
+
   /// Keeps the operation's place in some queue, and gives that up as soon as the operation ends.
   /// It takes over from any earlier place, which must have been left already.
   void hold(Subscription place) {
@@ -46,6 +50,7 @@ class XIPC_API Operation : public std::enable_shared_from_this<Operation> {
   Completion done_;
   std::optional<Timer> deadline_;
   Subscription place_;
+  std::shared_ptr<ErrorCounts> error_counts_;
 };
 
 using OperationPtr = std::shared_ptr<Operation>;

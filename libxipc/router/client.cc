@@ -1,6 +1,6 @@
 #include "libxipc/router/client.hh"
 
-#include <boost/container/small_vector.hpp>
+#include <new>
 
 #include "libxipc/calling/destination.hh"
 #include "libxipc/router/router.hh"
@@ -42,39 +42,41 @@ void Client::start_call(std::string_view method, const ArgsWriter& args, Complet
   destination_->call(method, args, std::move(done), options);
 }
 
+/// The method's name and then the atoms follow it, in the same block.
 struct Client::Call::Contents {
-  [[nodiscard]] std::string_view method() const { return text_of({bytes.data(), method_size}); }
-  [[nodiscard]] ArgsWriter args() const {
-    return ArgsWriter::of(atom_count, Bytes(bytes.data(), bytes.size()).subspan(method_size));
-  }
+  std::uint8_t* bytes() { return reinterpret_cast<std::uint8_t*>(this + 1); }
+  std::string_view method() { return text_of({bytes(), method_size}); }
+  ArgsWriter args() { return ArgsWriter::of(atom_count, {bytes() + method_size, atoms_size}); }
 
   std::shared_ptr<Destination> destination;
-  std::size_t method_size = 0;
-  std::uint32_t atom_count = 0;
-  /// The method's name, and then the atoms. Most calls need no second allocation.
-  boost::container::small_vector<std::uint8_t, 192> bytes;
+  std::size_t method_size;
+  std::size_t atoms_size;
+  std::uint32_t atom_count;
 };
 
 Client::Call::Call(const std::shared_ptr<Destination>& destination, std::string_view method,
                    const ArgsWriter& args)
-    : contents_(new Contents) {
-  contents_->destination = destination;
-  contents_->method_size = method.size();
-  contents_->atom_count = args.count;
-  contents_->bytes.resize(method.size() + args.size, boost::container::default_init);
-  args.write_to(store_bytes(contents_->bytes.data(), bytes_of(method)));
+    : contents_(new(::operator new(sizeof(Contents) + method.size() + args.size))
+                    Contents{destination, method.size(), args.size, args.count}) {
+  args.write_to(store_bytes(contents_->bytes(), bytes_of(method)));
 }
 
-Client::Call::Call(const Call& other) : contents_(new Contents(*other.contents_)) {}
+Client::Call::Call(const Call& other)
+    : Call(other.contents_->destination, other.contents_->method(), other.contents_->args()) {}
 
-void Client::Call::Delete::operator()(Contents* contents) const { delete contents; }
+void Client::Call::Delete::operator()(Contents* contents) const {
+  std::destroy_at(contents);
+  ::operator delete(contents);
+}
 
 void Client::Call::operator()(const OperationPtr& operation) const {
   contents_->destination->call(contents_->method(), contents_->args(), operation);
 }
 
-bool Client::Call::try_at_once(Completion& done, const CallOptions& options) const {
-  return contents_->destination->try_direct(contents_->method(), contents_->args(), done, options);
+void Client::Call::operator()(Completion&& done, const CallOptions& options) const {
+  Destination& destination = *contents_->destination;
+  if (destination.try_direct(contents_->method(), contents_->args(), done, options)) return;
+  destination.call(contents_->method(), contents_->args(), std::move(done), options);
 }
 
 void Client::RoomWait::operator()(const OperationPtr& operation) const {

@@ -32,8 +32,8 @@ class XIPC_API Client {
   /// The family that carries the calls, such as "unix". Empty while there is no connection.
   [[nodiscard]] std::string family() const;
 
-  /// While this is false, a call with a plain callback fails with 212. One with a completion token
-  /// waits its turn.
+  /// False while many calls to the target are unanswered. It is for pacing a bulk of calls: one
+  /// that is made all the same goes through, up to a far higher limit.
   [[nodiscard]] bool has_room() const;
 
   /// Completes with a Result<void> when has_room() is true.
@@ -96,7 +96,7 @@ class XIPC_API Client {
     }
 
     void operator()(const OperationPtr& operation) const;
-    bool try_at_once(Completion& done, const CallOptions& options) const;
+    void operator()(Completion&& done, const CallOptions& options) const;
 
    private:
     struct Contents;

@@ -13,6 +13,7 @@
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <exception>
 #include <memory>
@@ -121,6 +122,12 @@ class CoroutineMethod {
                           boost::asio::detached);
   }
 
+  /// For a call that can be cancelled, and so cannot share a worker.
+  static boost::asio::awaitable<Result<Reply>> run_alone(std::shared_ptr<Coroutine> coroutine,
+                                                         Kept<typename Method::Args> args) {
+    co_return co_await (*coroutine)(*args);
+  }
+
  private:
   /// An idle worker does not keep the program's callable alive.
   static boost::asio::awaitable<void> work(std::weak_ptr<Coroutine> offered,
@@ -138,6 +145,9 @@ class CoroutineMethod {
         } catch (...) {
           result.emplace(handler_threw(std::current_exception()));
         }
+        // What a handler has set must not reach the next.
+        co_await boost::asio::this_coro::throw_if_cancelled(true);
+        co_await boost::asio::this_coro::reset_cancellation_state();
         // The handler may have ended on another executor's thread.
         if (!home.running_in_this_thread()) [[unlikely]] {
           co_await boost::asio::post(home, boost::asio::use_awaitable);

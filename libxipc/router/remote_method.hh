@@ -31,8 +31,8 @@ class XIPC_API RemoteMethod {
   /// Whether a call to the target's name, for any method, has yet to get onto that connection.
   [[nodiscard]] bool has_backlog() const;
 
-  /// False if the queue to the target is full or the router is gone, and then `done` is left as it
-  /// was. Otherwise `args` has been written, and `done` runs once, never inside this call.
+  /// False if Client::has_room() would be, as when the router is gone, and then `done` is left as
+  /// it was. Otherwise `args` has been written, and `done` runs once, never inside this call.
   [[nodiscard]] bool try_call(const ArgsWriter& args, Completion&& done,
                               const CallOptions& options = {});
 

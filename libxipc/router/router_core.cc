@@ -3,7 +3,6 @@
 #include "libxipc/finder_client/finder_calls.hh"
 #include "libxipc/router/option_defaults.hh"
 #include "libxipc/router/router.hh"
-#include "libxipc/router/standoff.hh"
 #include "libxipc/serving/inspection.hh"
 
 namespace xipc {
@@ -12,9 +11,10 @@ RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOption
     : options_(with_defaults(std::move(options))),
       families_(families_of(options_)),
       admission_(loop, options_.admit),
-      launcher_(std::make_shared<Launcher>(loop)),
       group_(std::make_shared<SessionGroup>(loop, options_.limits, std::string(class_name),
                                             options_.log_sink)),
+      launcher_(std::make_shared<Launcher>(
+          loop, std::shared_ptr<TaskQueue>(group_->context(), &group_->context()->tasks))),
       methods_(std::make_shared<Dispatcher>(group_->context())),
       finder_handlers_(std::make_shared<Dispatcher>(group_->context())),
       finder_(*group_, *launcher_, admission_,
@@ -83,7 +83,6 @@ void RouterCore::offer_built_in_methods() {
 
 void RouterCore::tick(Duration elapsed) {
   reception_.stay_reachable();
-  break_standoffs(*group_, destinations_);
   destinations_.collect_unused();
   if (finder_.is_up()) destinations_.remind_finder();
   registration_.retry();
@@ -99,6 +98,7 @@ void RouterCore::handle_registration() {
   finder_.confirm();
   reception_.note_new_finder();
   if (options_.listen) watches_.link_up();
+  destinations_.remind_finder();
   set_finder_state(FinderState::ready, {});
 }
 

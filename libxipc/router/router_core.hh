@@ -57,8 +57,8 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   RouterOptions options_;
   Families families_;
   Admission admission_;
-  std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<SessionGroup> group_;
+  std::shared_ptr<Launcher> launcher_;
   std::optional<CallTracer> tracer_;
   std::shared_ptr<Dispatcher> methods_;
   std::shared_ptr<Dispatcher> finder_handlers_;

@@ -8,6 +8,12 @@
 #include "libxipc/transports/ip_endpoint.hh"
 
 namespace xipc {
+namespace {
+
+/// Tidying up must take little from processes that are starting.
+constexpr Duration sweep_pause = std::chrono::milliseconds(100);
+
+}  // namespace
 
 Reception::Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
                      std::shared_ptr<Dispatcher> dispatcher, Duration spin_limit)
@@ -22,13 +28,13 @@ Reception::Reception(SessionGroup& group, Admission& admission, FinderLink& find
                  .serve = std::bind_front(&Reception::serve, this)}),
       sweep_timer_(group.loop()) {}
 
-std::vector<Endpoint> Reception::listen(const Families& families, ListenOptions where) {
-  where.takes_compact_frames = true;
+std::vector<Endpoint> Reception::listen(const Families& families, const ListenOptions& where) {
   // Each listener sweeps as much as an ordinary folder holds. The rest of a crowded one waits until
   // we have had time to register.
   if (SocketSweeper::is_crowded(where)) {
-    sweep_timer_.start(std::chrono::milliseconds(10),
-                       [this, where] { keep_sweeping(SocketSweeper(where)); });
+    sweep_timer_.start(sweep_pause, [this, where] {
+      if (SocketSweeper sweeper(where); sweeper.claim_folder()) keep_sweeping(std::move(sweeper));
+    });
   }
   std::vector<Endpoint> endpoints;
   for (const auto& family : families.to_listen_on()) {
@@ -47,9 +53,14 @@ std::vector<Endpoint> Reception::listen(const Families& families, ListenOptions 
 }
 
 void Reception::keep_sweeping(SocketSweeper sweeper) {
-  if (!sweeper.step()) return;
-  sweep_timer_.start(
-      {}, [this, sweeper = std::move(sweeper)]() mutable { keep_sweeping(std::move(sweeper)); });
+  if (!sweeper.step()) {
+    // Its claim lasts a little longer, for those that start just after.
+    sweep_timer_.start(std::chrono::seconds(1), [sweeper = std::move(sweeper)] {});
+    return;
+  }
+  sweep_timer_.start(sweep_pause, [this, sweeper = std::move(sweeper)]() mutable {
+    keep_sweeping(std::move(sweeper));
+  });
 }
 
 void Reception::note_new_finder() {

@@ -21,7 +21,7 @@ class Reception {
 
   /// Throws SetupError if one of XORP's own families cannot listen. Any other is left out with a
   /// warning, and callers fall back to those.
-  std::vector<Endpoint> listen(const Families& families, ListenOptions where);
+  std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
 
   /// Makes again each endpoint that has been deleted.
   void stay_reachable() { entrance_.stay_reachable(); }

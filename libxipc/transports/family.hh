@@ -23,8 +23,6 @@ struct ListenOptions {
   std::string runtime_dir{};
   /// The numeric IP address to bind, for families that use the network.
   std::string host = "127.0.0.1";
-  /// Whether those who serve its connections take compact frames, as a router's sessions do.
-  bool takes_compact_frames = false;
   /// Who must be able to connect, beside root, our own user and the group xorp.
   Accounts also_admitted{};
 };

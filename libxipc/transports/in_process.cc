@@ -12,7 +12,7 @@
 #include <mutex>
 #include <utility>
 
-#include "libxipc/transports/compact_mark.hh"
+#include "libxipc/transports/random.hh"
 #include "libxipc/transports/ring_channel.hh"
 
 namespace xipc {
@@ -102,9 +102,8 @@ struct Table {
 
 class InProcessListener final : public Listener {
  public:
-  InProcessListener(std::shared_ptr<Table> table, const ListenOptions& options)
-      : table_(std::move(table)),
-        address_(Table::address_prefix() + random_address_ending(options, 16)) {
+  explicit InProcessListener(std::shared_ptr<Table> table)
+      : table_(std::move(table)), address_(Table::address_prefix() + random_hex(16)) {
     const std::scoped_lock lock(table_->mutex);
     table_->backlogs.emplace(address_, &backlog_);
   }
@@ -145,8 +144,8 @@ class InProcessFamily final : public Family {
   [[nodiscard]] int rank() const override { return 50; }
 
   [[nodiscard]] Result<std::unique_ptr<Listener>> listen(
-      const ListenOptions& options) const override {
-    return {std::make_unique<InProcessListener>(table_, options)};
+      const ListenOptions& /*options*/) const override {
+    return {std::make_unique<InProcessListener>(table_)};
   }
 
   [[nodiscard]] Result<std::unique_ptr<Channel>> dial(std::string_view address) const override {

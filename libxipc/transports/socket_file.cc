@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "libxipc/transports/compact_mark.hh"
+#include "libxipc/transports/random.hh"
 #include "libxipc/transports/socket_access.hh"
 #include "libxipc/transports/socket_sweeper.hh"
 
@@ -68,7 +68,7 @@ Result<std::unique_ptr<SocketFile>> listen_at(const std::string& path, int type,
 
 Result<std::unique_ptr<SocketFile>> SocketFile::create(const ListenOptions& options, int type) {
   const std::string path = fmt::format("{}{}.{}", socket_path_prefix(options), ::getpid(),
-                                       random_address_ending(options, socket_name_digits));
+                                       random_hex(socket_name_digits));
 
   const auto unfit = std::ranges::find_if(path, [](char c) {
     return c <= ' ' || c > '~' || std::string_view(":,+%?").find(c) != std::string_view::npos;

@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
@@ -71,20 +73,35 @@ bool SocketSweeper::is_crowded(const ListenOptions& options) {
   return entries.read_from(sweeper.listing_) > full || entries.read_from(sweeper.listing_) > 0;
 }
 
+// An abstract socket leaves no file, and goes with its process.
+bool SocketSweeper::claim_folder() {
+  sockaddr_un name{.sun_family = AF_UNIX, .sun_path = {}};
+  fmt::format_to_n(&name.sun_path[1], sizeof(name.sun_path) - 1, "xipc.sweep.{}.{:x}", ::geteuid(),
+                   std::hash<std::string>{}(folder_));
+  claim_ = Descriptor(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  return ::bind(claim_.get(), reinterpret_cast<const sockaddr*>(&name), sizeof(name)) == 0 ||
+         errno != EADDRINUSE;
+}
+
+bool SocketSweeper::is_to_sweep(std::string_view name) const {
+  if (claim_) return name.starts_with("xrl.") && is_own_socket_name(name);
+  const std::string_view start = std::string_view(prefix_).substr(folder_.size());
+  return name.starts_with(start) && is_name_ending(name.substr(start.size()));
+}
+
 bool SocketSweeper::step() {
   Entries entries{};
   const ssize_t size = entries.read_from(listing_);
   for (ssize_t offset = 0; offset < size;) {
     decltype(dirent::d_reclen) length = 0;
     std::memcpy(&length, &entries[offset + offsetof(dirent, d_reclen)], sizeof(length));
-    const std::string path = folder_ + &entries[offset + offsetof(dirent, d_name)];
+    const std::string_view name = &entries[offset + offsetof(dirent, d_name)];
     offset += length;
+    if (!is_to_sweep(name)) continue;
     // bind() makes the file a moment before the socket owns it, but holds the folder's lock until
     // it does. Listing takes that lock too, so a name that was listed is past that moment.
-    if (path.starts_with(prefix_) &&
-        is_name_ending(std::string_view(path).substr(prefix_.size())) && is_dead_socket(path)) {
-      ::unlink(path.c_str());
-    }
+    const std::string path = folder_ + std::string(name);
+    if (is_dead_socket(path)) ::unlink(path.c_str());
   }
   return size > 0;
 }

@@ -29,13 +29,20 @@ class SocketSweeper {
   /// Whether one step might not see the whole folder.
   static bool is_crowded(const ListenOptions& options);
 
+  /// Makes it sweep for every class. False if another sweeper of this user's does that, and still
+  /// exists. Thousands that start together would otherwise each go through all the others' files.
+  bool claim_folder();
+
   /// Looks at the next few dozen files. False once there are no more.
   bool step();
 
  private:
+  [[nodiscard]] bool is_to_sweep(std::string_view name) const;
+
   std::string prefix_;
   std::string folder_;
   Descriptor listing_;
+  Descriptor claim_;
 };
 
 }  // namespace xipc

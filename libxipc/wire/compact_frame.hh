@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "libxipc/wire/args.hh"
+#include "libxipc/wire/frame.hh"
 
 namespace xipc {
 
@@ -47,5 +48,20 @@ struct CompactHeader {
     return {atom_count, Reader::over({in + size, atoms_size}, max_nesting)};
   }
 };
+
+/// Shows `visit` the header of each full frame that a caller has sent, as far as they are whole.
+template <typename Visit>
+void for_each_full_frame(Bytes input, Visit visit) {
+  while (input.size() >= CompactHeader::size) {
+    FrameHeader header;
+    const bool is_compact = CompactHeader::starts(input.data(), CompactHeader::Marker::request);
+    if (!is_compact && (input.size() < FrameHeader::size || !header.load(input.data()))) return;
+    const std::uint64_t size =
+        is_compact ? CompactHeader::load(input.data()).frame_size() : header.frame_size();
+    if (size > input.size()) return;
+    if (!is_compact) visit(header);
+    input = input.subspan(size);
+  }
+}
 
 }  // namespace xipc

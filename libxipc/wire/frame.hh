@@ -10,7 +10,15 @@
 
 namespace xipc {
 
-enum class FrameType : std::uint8_t { keepalive, keepalive_answer, request, response };
+enum class FrameType : std::uint8_t {
+  keepalive,
+  keepalive_answer,
+  request,
+  response,
+  // These pass only between two ends that have agreed on them.
+  give_up,
+  forget_key,
+};
 
 struct FrameHeader {
   static constexpr std::size_t size = 24;
@@ -20,6 +28,7 @@ struct FrameHeader {
   std::uint32_t payload_size = 0;
   ErrorCode code = ErrorCode::okay;
   std::uint32_t note_size = 0;
+  std::uint8_t flags = 0;
 
   [[nodiscard]] std::uint64_t frame_size() const {
     return std::uint64_t{size} + note_size + payload_size;
@@ -28,17 +37,18 @@ struct FrameHeader {
   /// Reads `size` bytes. False if they are not a header of the version that we speak.
   bool load(const std::uint8_t* in) {
     seqno = load_big_endian<std::uint32_t>(in + 6);
+    flags = in[10];
     type = static_cast<FrameType>(in[11]);
     code = static_cast<ErrorCode>(load_big_endian<std::uint32_t>(in + 12));
     note_size = load_big_endian<std::uint32_t>(in + 16);
     payload_size = load_big_endian<std::uint32_t>(in + 20);
-    return std::memcmp(in, magic.data(), magic.size()) == 0 && type <= FrameType::response;
+    return std::memcmp(in, magic.data(), magic.size()) == 0 && type <= FrameType::forget_key;
   }
 
   std::uint8_t* store(std::uint8_t* out) const {
     out = store_bytes(out, bytes_of(magic));
     out = store_big_endian(out, seqno);
-    out = store_big_endian(out, static_cast<std::uint16_t>(type));
+    out = store_big_endian(out, static_cast<std::uint16_t>(flags << 8 | static_cast<int>(type)));
     out = store_big_endian(out, static_cast<std::uint32_t>(code));
     out = store_big_endian(out, note_size);
     return store_big_endian(out, payload_size);
@@ -56,6 +66,20 @@ inline constexpr std::uint32_t max_atom_count = 0x00FFFFFF;
 
 inline std::uint8_t* store_args_header(std::uint8_t* out, std::uint32_t count) {
   return store_big_endian(out, args_marker | count);
+}
+
+/// XORP's callers wait for ever on a reply with no argument list, so even a failure has one.
+inline FrameHeader failure_header(std::uint32_t seqno, ErrorCode code, std::string_view note) {
+  return {.type = FrameType::response,
+          .seqno = seqno,
+          .payload_size = args_header_size,
+          .code = code,
+          .note_size = static_cast<std::uint32_t>(note.size())};
+}
+
+/// Writes the whole frame.
+inline void store_failure(std::uint8_t* out, const FrameHeader& header, std::string_view note) {
+  store_args_header(store_bytes(header.store(out), bytes_of(note)), 0);
 }
 
 /// False if the payload does not start as an argument list. The atoms are not checked.
@@ -82,6 +106,10 @@ inline std::string_view keyed_method_of(std::string_view xrl) {
     xrl.remove_prefix(slash + 1);
   }
   return xrl;
+}
+
+inline std::string_view method_name_of(std::string_view keyed_method) {
+  return keyed_method.substr(0, keyed_method.rfind('-'));
 }
 
 }  // namespace xipc

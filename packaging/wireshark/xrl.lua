@@ -14,10 +14,11 @@ local MAX_NESTING, MAX_ATOMS = 64, 20000
 local MAX_SUMMARY_SIZE = 200
 local FINDER_PORT = 19999
 
-local KEEPALIVE, KEEPALIVE_ANSWER, CALL, REPLY, DROPPED = 0, 1, 2, 3, 256
+local KEEPALIVE, KEEPALIVE_ANSWER, CALL, REPLY, GIVE_UP, FORGET_KEY, DROPPED = 0, 1, 2, 3, 4, 5, 256
 local KINDS = {
   [KEEPALIVE] = "Keepalive", [KEEPALIVE_ANSWER] = "Keepalive answer",
-  [CALL] = "Call", [REPLY] = "Reply", [DROPPED] = "Dropped",
+  [CALL] = "Call", [REPLY] = "Reply", [GIVE_UP] = "Give up", [FORGET_KEY] = "Forget key",
+  [DROPPED] = "Dropped",
 }
 
 local OKAY = 100
@@ -380,8 +381,10 @@ end
 
 -- `forward` names the way that the message travels, and `back` the opposite way.
 local function pair(message, pinfo, forward, back)
-  if not message.id then return end
+  if not message.id or message.kind == GIVE_UP or message.kind == FORGET_KEY then return end
   local id, asks = tostring(message.id), message.kind == CALL or message.kind == KEEPALIVE
+  -- A libxipc target answers a greeting with a keepalive answer that has the first call's id.
+  if message.kind == KEEPALIVE or message.kind == KEEPALIVE_ANSWER then id = "keepalive " .. id end
   local place = table.concat({ pinfo.number, tostring(asks), id }, " ")
   if not pinfo.visited and asks then
     exchanges[place] = begin_exchange(message, pinfo)

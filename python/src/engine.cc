@@ -90,7 +90,8 @@ void Engine::close() {
     const std::string method = awaited.method ? awaited.method->name : "";
     finish(id, awaited, Error{ErrorCode::aborted, "the bus was closed", method});
   }
-  const auto released_last = std::exchange(listeners_, {});
+  const auto released_last =
+      std::pair(std::exchange(listeners_, {}), std::exchange(give_up_callbacks_, {}));
 }
 
 bool Engine::is_owner() const {
@@ -261,6 +262,12 @@ void Engine::run_handler(Id subscription, Id call, const Args& arguments) {
     fail(call, command_failed("the method was withdrawn"));
     return;
   }
+  // Its room has gone to a newer call, so if such calls were run, the queue could grow for ever.
+  if (const RawResponder& responder = live_->unanswered.at(call);
+      responder.is_given_up() && responder.is_connected()) {
+    fail(call, command_failed("the call was given up before its turn"));
+    return;
+  }
   const Listener listener = found->second;
   is_in_handler_ = true;
   const Subscription afterwards([this] { is_in_handler_ = false; });
@@ -278,6 +285,7 @@ void Engine::unsubscribe(Id subscription) {
 }
 
 RawResponder Engine::take_responder(Id call) {
+  const auto released_last = give_up_callbacks_.extract(call);
   if (!is_open()) return {};
   auto entry = live_->unanswered.extract(call);
   return entry ? std::move(entry.mapped()) : RawResponder();
@@ -293,6 +301,17 @@ void Engine::reply(Id call, const Method& method, const py::dict& values) {
 void Engine::fail(Id call, const Error& error) {
   check_owner();
   take_responder(call).fail(error);
+}
+
+void Engine::on_given_up(Id call, py::object callback) {
+  check_owner();
+  if (!is_open() || !live_->unanswered.contains(call)) return;
+  give_up_callbacks_[call] = std::move(callback);
+  live_->unanswered.at(call).on_given_up([this, call] {
+    news_.emplace_back([this, call] {
+      if (const auto entry = give_up_callbacks_.extract(call)) call_python(entry.mapped());
+    });
+  });
 }
 
 void Engine::set_enabled(bool enabled) {

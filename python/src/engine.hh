@@ -97,6 +97,8 @@ class Engine {
   /// If the values do not fit, it raises and the call stays unanswered.
   void reply(Id call, const Method& method, const py::dict& values);
   void fail(Id call, const Error& error);
+  /// Runs `callback()` if the call is given up before it is answered.
+  void on_given_up(Id call, py::object callback);
 
   void set_enabled(bool enabled);
   void set_status(ProcessStatus status, std::string reason);
@@ -143,6 +145,7 @@ class Engine {
   Id last_id_ = 0;
   std::unordered_map<Id, Awaited> awaited_;
   std::unordered_map<Id, Listener> listeners_;
+  std::unordered_map<Id, py::object> give_up_callbacks_;
   std::deque<Delivery> news_;
   std::deque<Delivery> requests_;
   bool is_in_handler_ = false;

@@ -157,6 +157,7 @@ void bind_engine(py::module_& module) {
       .def("reply", &Engine::reply)
       .def("fail", [](Engine& engine, Id call, std::uint32_t code,
                       std::string note) { engine.fail(call, {ErrorCode{code}, std::move(note)}); })
+      .def("on_given_up", &Engine::on_given_up)
       .def("set_enabled", &Engine::set_enabled)
       .def("set_status", [](Engine& engine, std::uint8_t status, std::string reason) {
         engine.set_status(ProcessStatus{status}, std::move(reason));

@@ -11,7 +11,7 @@ namespace xipc::python {
 /// Holds handlers back while large replies are being written.
 ///
 /// The library has read a whole batch of calls before the first Python handler runs, so it cannot
-/// slow them itself, and past its limit it would replace their replies with errors. A hold is
+/// slow them itself, and all their replies would be in memory at once. A hold is
 /// brief, since it affects every caller, and the one who owns the replies may never read them.
 class ReplyPacer {
  public:

@@ -41,24 +41,19 @@ async def test_calls_overlap_in_order_with_no_thread(server):
 
 
 @on_asyncio
-async def test_a_full_queue_holds_calls_back_and_cancelling_one_withdraws_it(server, monkeypatch):
-    async with xipc.aio.connect() as other:
-        control = await other.target("sample")
-        monkeypatch.setenv("XIPC_MAX_QUEUED_CALLS", "10")
-        async with xipc.aio.connect() as bus:
-            sample = await bus.target("sample")
-            held = [await sample.hold.start() for _ in range(10)]
-            while (await control.history()).held < 10:
-                pass
-            cancelled = asyncio.create_task(sample.note(number=1))
-            kept = asyncio.create_task(sample.note(number=2))
-            assert await code_of(sample.note.with_timeout(0.05).start(number=3)) == 211
-            starting = asyncio.create_task(sample.note.start(number=4))
-            cancelled.cancel()
-            await asyncio.wait([cancelled])
-            await control.release()
-            await asyncio.gather(*held, kept, await starting)
-            assert (await sample.history()).numbers == [2, 4]
+async def test_a_full_queue_holds_back_only_the_calls_that_are_started(server, monkeypatch):
+    monkeypatch.setenv("XIPC_MAX_QUEUED_CALLS", "10")
+    async with xipc.aio.connect() as bus:
+        sample = await bus.target("sample")
+        held = [await sample.hold.start() for _ in range(10)]
+        while (await sample.history()).held < 10:
+            pass
+        await sample.note(number=2)
+        assert await code_of(sample.note.with_timeout(0.05).start(number=3)) == 211
+        starting = asyncio.create_task(sample.note.start(number=4))
+        await sample.release()
+        await asyncio.gather(*held, await starting)
+        assert (await sample.history()).numbers == [2, 4]
 
 
 @on_asyncio

@@ -7,6 +7,7 @@ async with xipc.aio.connect() as bus:
 
 import asyncio
 import collections
+import functools
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Mapping
 from types import TracebackType
@@ -69,12 +70,13 @@ class Bus(BaseBus):
     async def target(self, name: str) -> "Target":
         """The methods that a class or an instance has now. Raises Error if it is not alive."""
         client = self._engine.client(name)
+        turn = asyncio.Lock()
         steps = discover(name, self._files)
         try:
             question = next(steps)
             while True:
                 whom, text, arguments = question
-                method = Method(self, self._engine.client(whom), _core.MethodInfo(text))
+                method = Method(self, self._engine.client(whom), _core.MethodInfo(text), turn)
                 try:
                     reply = await method(**arguments)
                 except Error as error:
@@ -82,7 +84,7 @@ class Bus(BaseBus):
                 else:
                     question = steps.send(reply)
         except StopIteration as end:
-            return Target(name, end.value, lambda info: Method(self, client, info))
+            return Target(name, end.value, lambda info: Method(self, client, info, turn))
 
     async def wait_for_target(self, name: str, timeout: float | None = None) -> "Target":
         """As `target()`, once it is alive."""
@@ -102,10 +104,15 @@ class Bus(BaseBus):
         *,
         include_dirs: Iterable[StrPath] = (),
         defines: Iterable[str] = (),
+        cancel_given_up: bool = False,
     ) -> Service:
-        """As `xipc.Bus.serve()`. Each call of an async handler is a task of its own."""
+        """As `xipc.Bus.serve()`. Each call of an async handler is a task of its own.
+
+        With `cancel_given_up`, that task is cancelled when nobody waits for its answer any more.
+        """
         service = Service(self._engine, self._host.turn_soon)
-        service._offer(xif, handlers, include_dirs, defines, self._spawn)
+        spawn = functools.partial(self._spawn, cancel_given_up)
+        service._offer(xif, handlers, include_dirs, defines, spawn)
         await self._wait_for(self._engine.wait_until_ready, self._timeout)
         return service
 
@@ -151,7 +158,9 @@ class Bus(BaseBus):
         self._host.turn_soon()
         await operation
 
-    def _spawn(self, handler: Handler, call: int, result: Awaitable[object]) -> None:
+    def _spawn(
+        self, cancel_given_up: bool, handler: Handler, call: int, result: Awaitable[object]
+    ) -> None:
         def answer(task: asyncio.Future[object]) -> None:
             self._handler_tasks.discard(task)
             self._host.turn_soon()
@@ -166,15 +175,20 @@ class Bus(BaseBus):
         task = asyncio.ensure_future(result)
         self._handler_tasks.add(task)
         task.add_done_callback(answer)
+        if cancel_given_up:
+            self._engine.on_given_up(call, task.cancel)
 
 
 class Method(BaseMethod):
     """One method of a target. Its arguments are keywords."""
 
-    def __init__(self, bus: Bus, client: _core.Client, info: _core.MethodInfo) -> None:
+    def __init__(
+        self, bus: Bus, client: _core.Client, info: _core.MethodInfo, turn: asyncio.Lock
+    ) -> None:
         super().__init__(bus._engine, client, info, bus._timeout)
         self._bus = bus
         self._host = bus._host
+        self._turn = turn
 
     async def __call__(self, /, **arguments: Any) -> Any:
         """As in `xipc.Method`. Cancelling the task cancels the call."""
@@ -190,7 +204,7 @@ class Method(BaseMethod):
     async def start(self, /, **arguments: Any) -> asyncio.Future[Any]:
         """Makes the call, and waits only while the queue to the target is full."""
         future = Operation(self._host)
-        future.id = self._send(future, arguments, self._timeout, True)
+        future.id = self._send_if_there_is_room(future, arguments)
         if not future.id:
             future.id = await self._send_when_there_is_room(future, arguments)
         return future
@@ -207,7 +221,7 @@ class Method(BaseMethod):
                 future: asyncio.Future[Any] = asyncio.Future(loop=self._host.loop)
                 try:
                     arguments = dict(next(remaining))
-                    operation = self._send(future, arguments, self._timeout, True)
+                    operation = self._send_if_there_is_room(future, arguments)
                     if not operation:
                         operation = await self._send_when_there_is_room(future, arguments)
                 except Exception as error:
@@ -237,11 +251,25 @@ class Method(BaseMethod):
         return self._engine.call(self._client, codec, arguments, future, timeout, needs_room)
 
     async def _send_when_there_is_room(self, future: object, arguments: dict[str, Any]) -> int:
+        """One task waits at a time. Otherwise all would see the same room, and all take it."""
         countdown = Countdown(self._timeout)
-        await self._bus._wait_for(
-            lambda *rest: self._engine.wait_for_room(self._client, *rest), self._timeout
-        )
-        return self._send(future, arguments, countdown.left(), False)
+        try:
+            await asyncio.wait_for(
+                self._turn.acquire(), self._timeout if self._turn.locked() else None
+            )
+        except asyncio.TimeoutError:
+            raise Error(Code.TIMED_OUT, f"no room in {self._timeout} s") from None
+        try:
+            while not (operation := self._send(future, arguments, countdown.left(), True)):
+                await self._bus._wait_for(
+                    lambda *rest: self._engine.wait_for_room(self._client, *rest), countdown.left()
+                )
+            return operation
+        finally:
+            self._turn.release()
+
+    def _send_if_there_is_room(self, future: object, arguments: dict[str, Any]) -> int:
+        return 0 if self._turn.locked() else self._send(future, arguments, self._timeout, True)
 
 
 class Target(BaseTarget[Method]):

@@ -16,7 +16,7 @@ SECTIONS = {
     "Routers": "Router RouterOptions FinderAddress Limits FinderState TargetEvent ProcessStatus "
     "Subscription LogLevel LogSink Duration describe",
     "Calling": "Client CallOptions",
-    "Serving": "serve co_serve co_reply Responder RawResponder Kept Peer Credentials",
+    "Serving": "serve co_serve co_reply IfGivenUp Responder RawResponder Kept Peer Credentials",
     "Errors": "Result Error ErrorCode Failure SetupError bad_args command_failed transport_failed "
     "system_failure printable",
     "Addresses": "Address Prefix to_asio from_asio",
@@ -42,7 +42,7 @@ UMBRELLAS = (
 
 # A member that names one of these classes is left out. One that names any other class with no entry
 # is an error, so that nothing goes missing unnoticed.
-INTERNAL = {"ReplyPort", "SocketTable", "Reader"}
+INTERNAL = {"ReplyPort", "SocketTable", "Reader", "Ticket"}
 
 _CLASS = re.compile(r"^(?:class|struct) (?:\[\[\w+\]\] |XIPC_API )*([A-Z]\w*)", re.MULTILINE)
 

@@ -57,6 +57,8 @@ struct Client {
 
 class Finder {
  public:
+  Finder() { service_->stop_awaiting_returns(); }
+
   void take_step(std::uint8_t who, char action, std::string_view text) {
     Client& client = connected(clients_.at(who % clients_.size()));
     if (action == 'c') client.wire.incoming += framed(FinderMessage{.body = text}.to_string());
@@ -66,6 +68,7 @@ class Finder {
     if (action == 'x') client.wire.ended = true;
     if (action == 'm') check_round_trip(text);
     settle(*client.session);
+    context_->tasks.run();
     client.read_output();
     send_notices();
   }
@@ -110,7 +113,7 @@ class Finder {
   std::shared_ptr<Dispatcher> dispatcher_ = std::make_shared<Dispatcher>(context_);
   finder::Permits permits_;
   finder::Directory directory_{limits, context_->logger};
-  std::shared_ptr<void> service_ =
+  std::unique_ptr<finder::DirectoryService> service_ =
       finder::serve_directory(*dispatcher_, directory_, permits_, {[] {}, [] {}});
   std::array<std::unique_ptr<Client>, 3> clients_;
 };

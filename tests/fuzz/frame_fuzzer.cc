@@ -17,7 +17,7 @@ namespace {
 
 /// Small enough for short inputs to reach.
 constexpr Limits limits{
-    .max_frame_bytes = 2048, .max_list_nesting = 4, .max_queued_calls = 4, .max_queued_bytes = 512};
+    .max_frame_bytes = 2048, .max_list_nesting = 4, .max_queued_bytes = 512, .max_held_calls = 8};
 
 std::size_t compact_reply_size(Bytes output) {
   require(output.size() >= CompactHeader::size, "a target writes whole headers");
@@ -92,8 +92,8 @@ void feed_caller(Wire wire) {
   CallerSession session(make_context(limits), std::make_unique<FakeChannel>(wire), "fake");
   settle(session);
 
-  const RequestPrefix prefix("fake:///echo-key", RequestPrefix::Repeats::compact);
-  std::array<int, limits.max_queued_calls> completions{};
+  const RequestPrefix prefix("fake:///echo-key");
+  std::array<int, 4> completions{};
   for (int& count : completions) {
     session.call(prefix, {}, [&count](const Outcome& outcome) {
       ++count;
@@ -104,6 +104,7 @@ void feed_caller(Wire wire) {
   wire.incoming = replies;
   wire.ended = true;
   settle(session);
+  session.context().tasks.run();
   require(session.is_closed(), "a caller closes when its target has");
   require(std::ranges::count(completions, 1) == std::ssize(completions), "each call ends once");
 }

@@ -8,8 +8,8 @@ from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
 CALLS = 2000
 # The stock sender opens with 40 calls: empty ones in style 0, and ones of 1.4 kB in style 2.
 LOADS = {
-    "many_calls": (0, {"XIPC_MAX_QUEUED_CALLS": "30"}),
-    "large_calls": (2, {"XIPC_MAX_QUEUED_BYTES": "45000"}),
+    "many_calls": (0, {"XIPC_MAX_HELD_CALLS": "60"}),
+    "large_calls": (2, {"XIPC_MAX_HELD_BYTES": "90000"}),
 }
 
 

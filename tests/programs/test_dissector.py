@@ -158,7 +158,8 @@ def test_a_peers_text_stays_text(traffic, dissected):
     assert (failure["xrl.error.code"], failure["xrl.error.note"]) == (["102"], [AWKWARD])
     odd_call = sent(call(1, txt(b"%s\0", b"\x1b"), method=b"\r\n"), link=99)
     where = r'xrl.error || xrl.arg contains "forged" || xrl.method == "i/0.1/\\x0d\\x0a"'
-    assert [line["Info"] for line in tshark.columns(pcap(traffic + odd_call), where=where)] == [
+    lines = tshark.columns(pcap(traffic + odd_call), where=where)
+    assert [line["Info"].removeprefix("Keepalive answer; ") for line in lines] == [
         f"Reply demo/0.1/awkward text={AWKWARD}",
         f"Reply demo/0.1/check [102 Command failed: {AWKWARD}]",
         r"Call i/0.1/\x0d\x0a \x1b=%s\x00",

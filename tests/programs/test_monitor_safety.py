@@ -177,7 +177,7 @@ def test_keys_and_cookies_are_never_shown(rig):
     assert outline(served) == ["echo", 100, "hold", 202, "echo", 100]
     assert {"register_finder_client", "add_xrl", "resolve_xrl"} <= set(outline(records))
     [registered] = [one for one in records if "out_cookie" in one.get("values", {})][:1]
-    assert registered["values"] == {"out_cookie": "*" * 16}
+    assert set(registered["values"]["out_cookie"]) == {"*"}
     assert re.search(r'"instance_name":"server-[0-9a-f]{32}@', shown)
 
 

@@ -255,14 +255,10 @@ def test_a_caller_that_never_reads_costs_its_target_under_32_mib(rig, finder, fa
 
 
 @each_family
-def test_deferred_replies_to_a_caller_that_never_reads_stay_under_32_mib(rig, finder, family):
-    def most_bytes_queued():
-        served = other.call("target/xipc_inspect/0.1/get_connection_page?after:u64=0").text
-        return max(map(int, column(served, "queued_bytes")))
-
+def test_a_caller_that_never_reads_its_deferred_replies_pays_at_the_limit(rig, finder, family):
+    rig.env["XIPC_MAX_BUFFERED_BYTES"] = str(6 << 20)
     calls, xrl = 100, "target/puppet/0.1/inflate_later?size:u32="
     deaf, target = start_pair(rig, family)
-    other = Puppet(rig, "other", family).ready()
     assert deaf.call(xrl + "1").family == FAMILIES[family]
     before_kib = procfs.status_number(target.pid, "VmRSS")
 
@@ -270,11 +266,14 @@ def test_deferred_replies_to_a_caller_that_never_reads_stay_under_32_mib(rig, fi
         with procfs.stopped(target.pid):
             send_and_flush(deaf, [xrl + "1000000"] * calls)
             while_deaf.enter_context(procfs.stopped(deaf.pid))
-        eventually(lambda: most_bytes_queued() > 4 << 20, "the replies to back up")
+        eventually(lambda: "has stalled" in target.process.errors(), "the caller to be dropped")
         if not procfs.is_sanitized(target.pid):
             assert procfs.status_number(target.pid, "VmHWM") - before_kib < 32 * 1024
 
-    assert {deaf.next_ending().code for _ in range(calls)} <= {100, 102}
+    endings = [deaf.next_ending() for _ in range(calls)]
+    assert {ending.code for ending in endings} <= {100, 210}
+    assert "max_buffered_bytes" in endings[-1].text
+    assert deaf.call(xrl + "1").code == 100
 
 
 def test_a_trickle_of_calls_does_not_keep_the_buffers_of_a_burst(rig, finder):

@@ -60,7 +60,7 @@ class Scene {
 
   void call(std::uint32_t choice) {
     const auto number = static_cast<std::uint32_t>(records_.size());
-    Args args = Args().add("number", number).add("padding", std::string(choice % 50, 'x'));
+    const Args args = Args().add("number", number).add("padding", std::string(choice % 50, 'x'));
     Record& record = records_.emplace_back(Record{.bytes = args.view().bytes().size()});
     Completion done = [&record](const Outcome&) {
       ++record.completions;
@@ -72,7 +72,7 @@ class Scene {
       done = completing(operation);
     }
     const auto ticket = backlog_.add(
-        {routes_.for_method(method(choice / 2)), std::move(args), std::move(done), operation});
+        {routes_.for_method(method(choice / 2)), std::move(done), operation}, ArgsWriter::of(args));
     if (operation) operation->hold(Subscription([this, ticket] { backlog_.abandon(ticket); }));
   }
 
@@ -116,20 +116,20 @@ class Scene {
 
   void advance() {
     for (auto action = backlog_.next(); action.type != Type::wait; action = backlog_.next()) {
-      if (action.type == Type::wait_for_room) {
+      if (action.type == Type::wait_to_write) {
         RC_ASSERT(in_flight_.size() == window);
         return;
       }
       if (action.type == Type::resolve) {
         unanswered_.push_back(action.call.route);
       } else {
-        release(action.type, std::move(action.call));
+        release(action.type, std::move(action.call), Args(action.args));
       }
     }
   }
 
-  void release(Type type, Backlog::Call call) {
-    released_.push_back(call.args.get<std::uint32_t>("number").value());
+  void release(Type type, Backlog::Call call, const Args& args) {
+    released_.push_back(args.get<std::uint32_t>("number").value());
     RC_ASSERT(std::exchange(records_[released_.back()].is_waiting, false));
     if (type == Type::send) {
       RC_ASSERT(call.route->state == Route::State::ready && in_flight_.size() < window);
@@ -147,7 +147,7 @@ class Scene {
       calls += record.is_waiting ? 1 : 0;
       bytes += record.is_waiting ? record.bytes : 0;
     }
-    RC_ASSERT(backlog_.size() == calls && backlog_.bytes() == bytes);
+    RC_ASSERT((backlog_.load() == Load{calls, bytes}));
   }
 
   template <typename T>
@@ -178,8 +178,8 @@ TEST(Backlog, CompletesEachCallOnceAndInOrderAndFreesWhatIsAbandoned) {
 TEST(Backlog, LetsTheNextCallGoWhenOneThatWaitsForItsRouteIsAbandoned) {
   Routes routes;
   Backlog backlog(routes, [](const Route&) { return true; });
-  const auto stuck = backlog.add({routes.for_method("a/0.1/slow")});
-  backlog.add({routes.for_method("a/0.1/known")});
+  const auto stuck = backlog.add({routes.for_method("a/0.1/slow")}, {});
+  backlog.add({routes.for_method("a/0.1/known")}, {});
   EXPECT_EQ(backlog.next().type, Type::resolve);
   backlog.next().call.route->state = Route::State::ready;
   EXPECT_EQ(backlog.next().type, Type::wait);

@@ -33,8 +33,8 @@ class Caller : public testing::Test, public FakeNetwork {
 };
 
 TEST(CloseAtEveryByteOfAReply, CompletesEachCallExactlyOnce) {
-  const std::string first = response(1, numbered(1, 10));
-  const std::string replies = first + response(2, numbered(2));
+  const std::string first = response(nth_seqno(1), numbered(1, 10));
+  const std::string replies = first + response(nth_seqno(2), numbered(2));
   for (const int error : {0, ECONNRESET}) {
     for (std::size_t size = 0; size <= replies.size(); ++size) {
       FakeNetwork net;
@@ -53,7 +53,9 @@ TEST(BadReplies, FailThePendingCallsAndNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {std::string(24, 'x'), "not a reply"},
       {request(1, "x"), "not a reply"},
-      {header_bytes({.type = static_cast<FrameType>(4)}), "not a reply"},
+      {header_bytes({.type = FrameType::give_up}), "not a reply"},
+      {header_bytes({.type = FrameType::forget_key}), "not a reply"},
+      {header_bytes({.type = static_cast<FrameType>(6)}), "not a reply"},
       {response(77), "call 77, which is not pending"},
       {header_bytes({.type = FrameType::response, .payload_size = 16 << 20}), "over the limit"},
       {header_bytes({.type = FrameType::response, .payload_size = ~0U, .note_size = ~0U}),
@@ -73,19 +75,19 @@ TEST(BadReplies, FailThePendingCallsAndNameTheCause) {
 
 TEST_F(Caller, FailsOnlyTheCallWhoseValuesAreBad) {
   for (int i = 0; i < 3; ++i) call(echo_xrl);
-  receive(frame_bytes({.type = FrameType::response, .seqno = 1}, ""));
+  receive(frame_bytes({.type = FrameType::response, .seqno = nth_seqno(1)}, ""));
   expect_one_failure(ErrorCode::bad_args, "no argument list");
   results.clear();
-  receive(frame_bytes({.type = FrameType::response, .seqno = 2},
+  receive(frame_bytes({.type = FrameType::response, .seqno = nth_seqno(2)},
                       big_endian(args_marker | 1) + nested_lists(100'000)));
   expect_one_failure(ErrorCode::bad_args, "nested deeper");
-  receive(response(3));
+  receive(response(nth_seqno(3)));
   EXPECT_TRUE(results.at(1));
 }
 
 TEST_F(Caller, DoesNotCompleteACallAgainForASecondReply) {
   call(echo_xrl);
-  receive(response(1) + response(1));
+  receive(response(nth_seqno(1)) + response(nth_seqno(1)));
   EXPECT_EQ(results.size(), 1);
   EXPECT_TRUE(caller().is_closed());
 }
@@ -95,7 +97,7 @@ TEST_F(Caller, ReadsTheRepliesThatCameBeforeItsWriteFailed) {
   settle();
   call(echo_xrl);
   wire.to_target.ended = wire.to_caller.ended = true;
-  receive(response(1));
+  receive(response(nth_seqno(1)));
   ASSERT_EQ(results.size(), 2);
   EXPECT_TRUE(results[0]);
   EXPECT_EQ(results[1].error().code, ErrorCode::transport_failed);
@@ -157,7 +159,7 @@ TEST_F(Caller, WaitsForASlowHandlerWhileKeepalivesAreAnswered) {
 }
 
 TEST_F(Caller, WaitsForATargetThatItsHandlersHavePaused) {
-  limits.max_queued_calls = 1;
+  limits.max_held_calls = 1;
   target();
   call(hold_xrl);
   call(echo_xrl);
@@ -208,7 +210,7 @@ TEST_F(Caller, DoesNotCountASlowHandshakeAsSilence) {
 
 TEST_F(Caller, DropsATargetThatTricklesAReply) {
   call(echo_xrl);
-  for (const char byte : response(1, numbered(0, 100)).substr(0, 62)) {
+  for (const char byte : response(nth_seqno(1), numbered(0, 100)).substr(0, 62)) {
     receive({byte});
     pass(1s);
   }
@@ -219,41 +221,65 @@ TEST_F(Caller, HoldsMemoryForTheBytesReceivedAndNotTheLengthAnnounced) {
   call(echo_xrl);
   settle();
   const HeapMeter heap;
-  receive(header_bytes({.type = FrameType::response, .seqno = 1, .payload_size = 16'000'000}));
+  receive(header_bytes(
+      {.type = FrameType::response, .seqno = nth_seqno(1), .payload_size = 16'000'000}));
   receive(std::string(1000, 'x'));
   EXPECT_LT(heap.growth(), 10'000);
   EXPECT_TRUE(caller().is_open());
 }
 
-TEST_F(Caller, HasRoomUntilItsCallsOrItsBytesReachTheLimit) {
-  limits.max_queued_calls = 2;
-  limits.max_queued_bytes = 1000;
-  call(echo_xrl);
-  EXPECT_TRUE(caller().has_room());
-  call(echo_xrl);
-  EXPECT_FALSE(caller().has_room());
-  receive(response(1) + response(2));
-  wire.to_target.may_write = 0;
-  call(echo_xrl, numbered(0, 1000));
-  EXPECT_FALSE(caller().has_room());
-  wire.to_target.may_write = unlimited;
+TEST_F(Caller, CountsACallAsLoadUntilItIsAnswered) {
+  const Args args = numbered(0, 1000);
+  call(echo_xrl, args);
+  call(echo_xrl, args);
   settle();
-  EXPECT_TRUE(caller().has_room());
+  EXPECT_EQ(caller().load(), (Load{2, 2 * atom_bytes(args).size()}));
+  receive(response(nth_seqno(1)) + response(nth_seqno(2)));
+  EXPECT_EQ(caller().load(), Load{});
+}
+
+TEST_F(Caller, FreesTheTableOfABurstBesideALongPoll) {
+  limits.max_queued_calls = 100;
+  target();
+  call(hold_xrl);
+  settle();
+  const HeapMeter heap;
+  for (int i = 0; i < 20'000; ++i)
+    caller().call(RequestPrefix(echo_xrl), {}, [](const Outcome&) {});
+  pass(3s);
+  delivered = std::vector<std::uint32_t>();
+  for (Stream* stream : {&wire.to_target, &wire.to_caller}) stream->bytes.shrink_to_fit();
+  EXPECT_LT(heap.growth(), 100'000);
+  release();
+  settle();
+  EXPECT_TRUE(results.at(0));
+}
+
+TEST_F(Caller, ReportsAStaleKeyOfATargetThatDoesNotNameIt) {
+  std::vector<std::string> stale;
+  caller().on_stale_key([&stale](std::string_view name) { stale.emplace_back(name); });
+  receive(frame_bytes(
+      {.type = FrameType::response, .seqno = call(echo_xrl), .code = ErrorCode::no_such_method},
+      ""));
+  EXPECT_EQ(stale, std::vector<std::string>{""});
 }
 
 TEST_F(Caller, GoesOnAfterACallbackThrows) {
   caller().call(RequestPrefix(echo_xrl), {}, [](const Outcome&) { throw std::logic_error("bug"); });
   call(echo_xrl);
-  receive(response(1) + response(2));
+  receive(response(nth_seqno(1)) + response(nth_seqno(2)));
   EXPECT_EQ(exceptions.size(), 1);
   EXPECT_TRUE(results.at(0));
 }
 
 TEST(ACallbackThatAbandonsItsSession, IsTheLastToRun) {
-  for (const std::string& replies : {response(1) + response(2), std::string()}) {
+  for (const std::string& replies :
+       {response(nth_seqno(1)) + response(nth_seqno(2)), std::string()}) {
     FakeNetwork net;
-    net.caller().call(RequestPrefix(net.echo_xrl), {},
-                      [&net](const Outcome&) { net.caller().abandon(); });
+    net.caller().call(RequestPrefix(net.echo_xrl), {}, [&net](const Outcome&) {
+      net.context->tasks.close();
+      net.caller().abandon();
+    });
     net.call(net.echo_xrl);
     net.wire.to_caller = {.bytes = replies, .ended = true};
     net.settle();

@@ -8,15 +8,14 @@
 namespace xipc::test {
 namespace {
 
-using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// Written out, so that a change to the layout shows.
-std::string compact(char marker, char seqno, const Args& args = {}) {
+std::string compact(char marker, std::uint32_t seqno, const Args& args = {}) {
   const std::string atoms = atom_bytes(args);
   return std::string{marker, static_cast<char>(args.size())} +
-         big_endian(static_cast<std::uint32_t>(atoms.size())).substr(2) + "\0\0\0"s + seqno + atoms;
+         big_endian(static_cast<std::uint32_t>(atoms.size())).substr(2) + big_endian(seqno) + atoms;
 }
 constexpr char call_marker = '\xC1';
 constexpr char reply_marker = '\xC2';
@@ -27,6 +26,15 @@ class CompactFrames : public testing::Test, public FakeNetwork {
     caller().call(prefix, ArgsWriter::of(args), keep_result());
   }
 
+  /// Has both ends agree, by a call of which nothing is left.
+  void agree() {
+    target();
+    call_by(echo, {});
+    settle();
+    results.clear();
+    delivered.clear();
+  }
+
   std::string answer_to(const std::string& requests) {
     target();
     wire.to_target.bytes += requests;
@@ -34,21 +42,36 @@ class CompactFrames : public testing::Test, public FakeNetwork {
     return std::exchange(wire.to_caller.bytes, {});
   }
 
-  const RequestPrefix echo{echo_xrl, RequestPrefix::Repeats::compact};
-  const RequestPrefix hold{hold_xrl, RequestPrefix::Repeats::compact};
+  const RequestPrefix echo{echo_xrl};
+  const RequestPrefix hold{hold_xrl};
 };
 
-TEST_F(CompactFrames, CarryOnlyCallsThatRepeatTheLastMethod) {
-  const RequestPrefix plain(echo_xrl);
+TEST_F(CompactFrames, CarryOnlyCallsThatRepeatTheLastMethodOnceTheTargetHasAgreed) {
   const Args args = numbered(7);
-  for (const auto* prefix : {&echo, &echo, &hold, &echo, &plain, &plain, &echo, &echo}) {
-    call_by(*prefix, args);
-  }
+  const auto full = [&args](std::uint32_t number, std::string_view xrl) {
+    return request(nth_seqno(number), xrl, args);
+  };
+  for (int i = 0; i < 2; ++i) call_by(echo, args);
+  wire.to_caller.bytes = header_bytes({.type = FrameType::keepalive_answer,
+                                       .seqno = agreement::first_seqno,
+                                       .flags = agreement::compact_frames});
   settle();
-  EXPECT_EQ(wire.to_target.bytes, request(1, echo_xrl, args) + compact(call_marker, 2, args) +
-                                      request(3, hold_xrl, args) + request(4, echo_xrl, args) +
-                                      request(5, echo_xrl, args) + request(6, echo_xrl, args) +
-                                      request(7, echo_xrl, args) + compact(call_marker, 8, args));
+  for (const auto* prefix : {&echo, &echo, &hold, &echo, &echo}) call_by(*prefix, args);
+  settle();
+  EXPECT_EQ(wire.to_target.bytes, full(1, echo_xrl) + full(2, echo_xrl) + full(3, echo_xrl) +
+                                      compact(call_marker, nth_seqno(4), args) + full(5, hold_xrl) +
+                                      full(6, echo_xrl) + compact(call_marker, nth_seqno(7), args));
+}
+
+TEST_F(CompactFrames, AreOfferedOnlyToACallerThatGreets) {
+  const std::string greeting = request(agreement::first_seqno, hold_xrl);
+  EXPECT_EQ(answer_to(greeting), std::string("STCP\1\1xipc\7\1\0\0\0d\0\0\0\0\0\0\0\0", 24));
+
+  FakeNetwork other;
+  other.target();
+  other.wire.to_target.bytes = request(0, hold_xrl) + greeting;
+  other.settle();
+  EXPECT_EQ(other.wire.to_caller.bytes, "");
 }
 
 TEST_F(CompactFrames, GoOnlyToACallerThatHasSentOne) {
@@ -66,7 +89,7 @@ TEST_F(CompactFrames, GiveWayToFullOnesAtTheirLimits) {
     Args& many = sent.emplace_back();
     while (many.size() < count) many.add("a", true);
   }
-  target();
+  agree();
   for (const Args& args : sent) call_by(echo, args);
   settle();
   ASSERT_EQ(results.size(), sent.size());
@@ -74,7 +97,7 @@ TEST_F(CompactFrames, GiveWayToFullOnesAtTheirLimits) {
 }
 
 TEST_F(CompactFrames, MayArriveAByteAtATime) {
-  target();
+  agree();
   for (std::uint32_t number = 1; number <= 3; ++number) call_by(echo, numbered(number));
   for (int bytes = 0; bytes < 1000; ++bytes) {
     wire.to_target.may_read = wire.to_caller.may_read = 1;
@@ -85,8 +108,8 @@ TEST_F(CompactFrames, MayArriveAByteAtATime) {
 }
 
 TEST_F(CompactFrames, RepeatARefusedMethodAndNotTheOneBeforeIt) {
-  const RequestPrefix unknown("fake://here/test/0.1/echo-wrong", RequestPrefix::Repeats::compact);
-  target();
+  const RequestPrefix unknown("fake://here/test/0.1/echo-wrong");
+  agree();
   call_by(echo, numbered(1));
   call_by(unknown, numbered(2));
   call_by(unknown, numbered(3));
@@ -97,9 +120,8 @@ TEST_F(CompactFrames, RepeatARefusedMethodAndNotTheOneBeforeIt) {
 }
 
 TEST_F(CompactFrames, AreNotUsedForAnXrlThatTheTargetWouldForget) {
-  const RequestPrefix lengthy("fake://" + std::string(2000, 'a') + "/test/0.1/echo-key",
-                              RequestPrefix::Repeats::compact);
-  target();
+  const RequestPrefix lengthy("fake://" + std::string(2000, 'a') + "/test/0.1/echo-key");
+  agree();
   for (int i = 0; i < 2; ++i) call_by(lengthy, {});
   settle();
   ASSERT_EQ(results.size(), 2);
@@ -107,7 +129,7 @@ TEST_F(CompactFrames, AreNotUsedForAnXrlThatTheTargetWouldForget) {
 }
 
 TEST_F(CompactFrames, WaitForRoomLikeAnyOther) {
-  limits.max_queued_calls = 2;
+  limits.max_held_calls = 4;
   answer_to(request(1, hold_xrl, numbered(1)) + compact(call_marker, 2, numbered(2)) +
             compact(call_marker, 3, numbered(3)));
   EXPECT_THAT(delivered, ElementsAre(1, 2));
@@ -135,7 +157,7 @@ TEST_F(CompactFrames, KeepToTheFrameLimitAtBothEnds) {
   FakeNetwork other;
   other.limits.max_frame_bytes = 1000;
   other.call(echo_xrl);
-  other.wire.to_caller.bytes = compact(reply_marker, 1, numbered(1, 1000));
+  other.wire.to_caller.bytes = compact(reply_marker, nth_seqno(1), numbered(1, 1000));
   other.settle();
   ASSERT_EQ(other.results.size(), 1);
   EXPECT_THAT(other.results[0].error().note, HasSubstr("over the limit"));

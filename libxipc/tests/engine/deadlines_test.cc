@@ -72,11 +72,11 @@ TEST_F(CallDeadlines, SpareAnAnsweredCallAndIgnoreALateReply) {
   turn_after(1ms);
   turn_after(9ms);
   EXPECT_THAT(expired, ElementsAre(2));
-  EXPECT_EQ(caller().wanted_calls(), 0);
+  EXPECT_EQ(caller().load().calls, 0);
   answer(late);
   turn_after(1ms);
   EXPECT_EQ(endings, 1);
-  EXPECT_EQ(caller().pending_calls(), 0);
+  EXPECT_EQ(caller().counters().queued(), 0);
   EXPECT_TRUE(caller().is_open());
 }
 

@@ -106,6 +106,10 @@ class FakeNetwork {
     });
   }
 
+  FakeNetwork(const FakeNetwork&) = delete;
+  FakeNetwork& operator=(const FakeNetwork&) = delete;
+  ~FakeNetwork() { context->tasks.close(); }
+
   /// Returns the XRL that calls it.
   template <typename DynamicHandler>
   std::string offer(const std::string& name, DynamicHandler handler) {
@@ -125,8 +129,8 @@ class FakeNetwork {
   }
 
   /// Its outcome is added to `results`.
-  void call(std::string_view xrl, const Args& args = {}) {
-    caller().call(RequestPrefix(xrl), ArgsWriter::of(args), keep_result());
+  std::uint32_t call(std::string_view xrl, const Args& args = {}) {
+    return caller().call(RequestPrefix(xrl), ArgsWriter::of(args), keep_result());
   }
 
   Completion keep_result() {
@@ -146,6 +150,7 @@ class FakeNetwork {
       for (Session* session : sessions_) {
         if (!session->is_closed()) busy |= session->service() || session->has_work();
       }
+      busy |= context->tasks.run();
     }
   }
 
@@ -212,6 +217,9 @@ class FakeNetwork {
   std::unique_ptr<FinderSession> client_;
   std::vector<Session*> sessions_;
 };
+
+/// That of a caller's frame, counted from 1.
+inline std::uint32_t nth_seqno(std::uint32_t number) { return agreement::first_seqno + number - 1; }
 
 inline Args numbered(std::uint32_t number, std::size_t padding = 0) {
   return Args().add("number", number).add("padding", std::string(padding, 'x'));

@@ -18,7 +18,7 @@ class ScriptedRun {
  public:
   explicit ScriptedRun(Protocol protocol) : protocol_(protocol) {
     net_.limits.max_queued_bytes = 20'000;
-    net_.limits.max_queued_calls = 12;
+    net_.limits.max_held_calls = 24;
     net_.wire.cheap_batch = 2;
     allow(0);
     calling_end().set_polling(true);
@@ -193,9 +193,10 @@ TEST(PendingCalls, MatchEachNumberToItsCallAcrossTwoToThe32) {
         continue;
       }
       const auto chosen = model.begin() + static_cast<std::ptrdiff_t>(step / 5 % model.size());
-      pending.take(chosen->first)({});
+      pending.take(chosen->first).done({});
       RC_ASSERT(completed == chosen->second);
-      RC_ASSERT(!pending.take(chosen->first));
+      RC_ASSERT(!pending.contains(chosen->first));
+      if (step % 7 == 0) pending.shrink();
       model.erase(chosen);
     }
     std::vector<std::uint32_t> oldest_first;

@@ -144,7 +144,7 @@ TEST_F(Target, DiscardsAnAnswerWhoseConnectionHasGone) {
 }
 
 TEST_F(Target, ResumesReadingAfterDeferredReplies) {
-  limits.max_queued_calls = 2;
+  limits.max_held_calls = 4;
   exchange(burst(hold_xrl, 5));
   EXPECT_THAT(delivered, ElementsAre(1, 2));
   EXPECT_FALSE(target().interest().read);
@@ -157,7 +157,7 @@ TEST_F(Target, ResumesReadingAfterDeferredReplies) {
 
 // XORP's callers hang up on an answer that they did not ask for.
 TEST_F(Target, AtItsLimitStillAnswersKeepalivesAndSendsNoneUnasked) {
-  limits.max_queued_bytes = 500;
+  limits.max_held_bytes = 1000;
   exchange(burst(hold_xrl, 1, 1000));
   pass(5s);
   const auto frames = exchange(header_bytes({.type = FrameType::keepalive, .seqno = 7}));
@@ -166,7 +166,7 @@ TEST_F(Target, AtItsLimitStillAnswersKeepalivesAndSendsNoneUnasked) {
 }
 
 TEST_F(Target, CountsDeferredRequestsAgainstItsBytes) {
-  limits.max_queued_bytes = 2500;
+  limits.max_held_bytes = 5000;
   exchange(burst(hold_xrl, 10, 1000));
   EXPECT_EQ(held.size(), 3);
 }
@@ -182,56 +182,19 @@ TEST_F(Target, ResumesReadingWhenItsRepliesAreReadAndLogsALastingPauseOnce) {
   EXPECT_EQ(exchange().size(), 500);
 }
 
-TEST_F(Target, DiscardsDeferredRepliesThatPileUpUnread) {
+TEST_F(Target, SendsEveryDeferredAnswerHoweverManyAreUnread) {
   limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
   wire.to_caller.may_write = 0;
   exchange(burst(hold_xrl, 100));
   for (HeldCall& call : held) call.responder.reply(numbered(0, 9000).view());
-  EXPECT_LT(target().unsent_bytes(), 40'000);
-  EXPECT_EQ(logged("discarded"), 1);
   wire.to_caller.may_write = unlimited;
-  const auto frames = exchange();
-  ASSERT_EQ(frames.size(), 100);
-  EXPECT_THAT(frames.back().note, HasSubstr("max_queued_bytes"));
+  EXPECT_EQ(std::ranges::count(exchange(), ErrorCode::okay, &Frame::code), 100);
 }
 
-TEST_F(Target, ShortensDeferredErrorsThatPileUpUnread) {
-  limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
-  wire.to_caller.may_write = 0;
-  exchange(burst(hold_xrl, 100));
-  for (HeldCall& call : held) call.responder.fail(command_failed(std::string(4000, '!')));
-  EXPECT_LT(target().unsent_bytes(), 50'000);
-  wire.to_caller.may_write = unlimited;
-  EXPECT_EQ(exchange().size(), 100);
-}
-
-TEST_F(Target, TakesNoMoreDeferredCallsThanItHasRoomToAnswer) {
-  limits.max_frame_bytes = limits.max_queued_bytes = 10'000;
-  std::size_t answered = 0;
-  for (const std::uint32_t calls : {1, 100}) {
-    for (exchange(burst(hold_xrl, calls)); !held.empty();) {
-      EXPECT_LE(held.size(), 3);
-      for (HeldCall& call : std::exchange(held, {})) call.responder.reply(numbered(0, 3000).view());
-      pass(1s);
-      for (const Frame& frame : exchange()) {
-        EXPECT_EQ(std::pair(frame.type, frame.code),
-                  std::pair(FrameType::response, ErrorCode::okay));
-        ++answered;
-      }
-    }
-  }
-  EXPECT_EQ(answered, 101);
-}
-
-TEST_F(Target, TakesCallsAgainWhenTheLargeRepliesThatItExpectedDoNotCome) {
-  limits.max_frame_bytes = 10'000;
-  exchange(burst(hold_xrl, 1, 9000));
-  release();
-  exchange(burst(hold_xrl, 100));
-  EXPECT_EQ(held.size(), 1);
-  pass(2s);
-  EXPECT_EQ(held.size(), 100);
-  EXPECT_TRUE(exchange().empty());
+TEST_F(Target, TakesTheNextCallAtOnceAfterALargeDeferredReply) {
+  exchange(burst(hold_xrl, 21));
+  held.at(0).responder.reply(numbered(0, 1 << 20).view());
+  EXPECT_EQ(exchange(request(22, echo_xrl)).size(), 2);
 }
 
 TEST_F(Target, WritesAllThatItOwesAfterAHalfClose) {
@@ -246,7 +209,7 @@ TEST_F(Target, WritesAllThatItOwesAfterAHalfClose) {
 }
 
 TEST_F(Target, NoticesThatAPausedCallerHasGone) {
-  limits.max_queued_calls = 1;
+  limits.max_held_calls = 1;
   exchange(burst(hold_xrl, 2));
   wire.gone = true;
   pass(1s);
@@ -300,7 +263,7 @@ TEST_F(Target, TimesEachFrameAloneThoughOneIsAlwaysUnfinished) {
 }
 
 TEST_F(Target, DoesNotTimeAFrameThatItsOwnPauseHoldsUp) {
-  limits.max_queued_calls = 1;
+  limits.max_held_calls = 1;
   const std::string second = request(2, echo_xrl);
   exchange(request(1, hold_xrl) + second.substr(0, 30));
   pass(10min);

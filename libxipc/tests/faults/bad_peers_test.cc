@@ -93,7 +93,7 @@ TEST_P(BadPeers, AThreadThatWasStalledBlamesNobody) {
 }
 
 TEST_P(BadPeers, ABurstFollowedBySilenceIsAnsweredInFull) {
-  Scene scene(GetParam(), {.max_queued_calls = 7, .max_queued_bytes = 500});
+  Scene scene(GetParam(), {.max_queued_bytes = 500, .max_held_calls = 7});
   const Xrl record = scene.resolve("record");
   std::string burst;
   for (std::uint32_t i = 0; i < 300; ++i) burst += request(i, record.to_string(), record_args(i));
@@ -162,7 +162,7 @@ TEST_P(BadPeers, ACallerThatNeverReadsCostsUnder32MiBAndIsServedWhenItDoes) {
 
 TEST_P(BadPeers, ASlowHandlerHoldsItsCallerBackUntilItAnswers) {
   Limits limits = quick_ticks();
-  limits.max_queued_calls = 100;
+  limits.max_held_calls = 200;
   Scene scene(GetParam(), limits);
   Router router(scene.world.io(), "eager", scene.world.options());
   sample::Client eager(router, "sample");

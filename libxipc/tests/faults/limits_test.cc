@@ -42,9 +42,9 @@ TEST_P(PastALimit, OfFrameSizeThatOnlyTheTargetHasTheCallerIsTold) {
   scene.run_until([&] { return scene.ping().ok(); });
 }
 
-TEST_P(PastALimit, OfQueuedCallsOrBytesTheCallerGets212AndThenRoom) {
-  for (const Limits& limits :
-       {Limits{.max_queued_calls = 10}, Limits{.max_queued_bytes = 10'000}}) {
+TEST_P(PastALimit, OfWaitingCallsOrBytesTheCallerGets212AndThenRoom) {
+  for (const Limits& limits : {Limits{.max_queued_calls = 2, .max_waiting_calls = 8},
+                               Limits{.max_queued_bytes = 2000, .max_waiting_bytes = 8000}}) {
     Scene scene(GetParam());
     Router router(scene.world.io(), "eager", scene.options(limits));
     sample::Client client(router, "sample");
@@ -52,7 +52,8 @@ TEST_P(PastALimit, OfQueuedCallsOrBytesTheCallerGets212AndThenRoom) {
     for (std::uint32_t i = 0; i < 10; ++i) client.record({i, padding}, [](const Result<void>&) {});
     const auto refused = scene.world.await([&](auto done) { client.record({10, padding}, done); });
     EXPECT_EQ(refused.error().code, ErrorCode::no_room);
-    EXPECT_THAT(refused.error().note, HasSubstr("wait_for_room"));
+    EXPECT_THAT(refused.error().note, HasSubstr("max_waiting_calls"));
+    EXPECT_EQ(scene.world.logged("max_waiting_calls"), 1);
     EXPECT_TRUE(scene.world.await([&](auto done) { client.wait_for_room(done); }));
     EXPECT_TRUE(scene.ping(client));
     EXPECT_EQ(scene.target().seen.size(), 10);

@@ -93,23 +93,22 @@ TEST_P(AnAbandonedCall, ThatWaitedForAStalledFinderDoesNotHoldUpTheNextAndIsNeve
   }
 }
 
-TEST_P(AnAbandonedCall, BehindOneThatWaitsForRoomIsFreedAtOnce) {
+TEST_P(AnAbandonedCall, BehindOneThatCannotBeWrittenIsFreedAtOnceAndNeverSent) {
   for (const Way way : both_ways) {
-    Scene scene(GetParam());
-    Caller caller(scene, {.max_queued_calls = 1});
+    Scene scene(GetParam(), {.max_held_calls = 1});
+    Caller caller(scene, {.max_queued_bytes = 1});
     int answered = 0;
-    for (const std::uint32_t number : {1, 2}) {
-      call_with_token(caller.client, "sample/0.1/hold", hold_args(number),
-                      [&answered](const Result<Args>& reply) { answered += reply.ok() ? 1 : 0; });
-    }
+    const auto count = [&answered](const auto& reply) { answered += reply.ok() ? 1 : 0; };
+    caller.client.record({1}, count);
+    caller.client.hold({2}, count);
+    caller.client.record({3, std::vector<std::uint8_t>(12 << 20)}, count);
+    scene.run_until([&] { return !scene.target().held.empty(); });
     EXPECT_LT(cost_of_abandoning(scene.world, caller.client, way, "sample/0.1/hold"),
               little_memory);
-    scene.run_until([&] {
-      scene.target().release(1);
-      return answered == 2;
-    });
+    scene.target().release(1);
+    scene.run_until([&] { return answered == 3; });
     EXPECT_TRUE(scene.ping(caller.client));
-    EXPECT_THAT(scene.target().seen, ElementsAre(1, 2));
+    EXPECT_THAT(scene.target().seen, ElementsAre(1, 2, 3));
   }
 }
 
@@ -173,9 +172,9 @@ class WaitingCalls : public testing::TestWithParam<std::string> {
   static void expect_a_ceiling(Limits limits) {
     constexpr std::uint32_t calls = 100;
     std::vector<int> codes(calls);
-    Scene scene(GetParam());
+    Scene scene(GetParam(), {.max_held_calls = 1});
     const SampleProcess other(scene.world, scene.options(), "other");
-    limits.max_queued_calls = 1;
+    limits.max_queued_calls = limits.max_queued_bytes = 1;
     Caller caller(scene, limits);
     caller.client.hold({0}, [](const Result<sample::HoldReply>&) {});
     for (std::uint32_t i = 0; i < calls; ++i) {

@@ -102,12 +102,12 @@ class APausedStockCaller : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Load, APausedStockCaller, testing::Values("unix", "stcp"), family_name);
 
 TEST_P(APausedStockCaller, WithManyCallsGetsOneAnswerToEachFrameAndNoOther) {
-  open_with(200, 0, {.max_queued_calls = 100});
+  open_with(200, 0, {.max_held_calls = 200});
   expect_only_what_it_asked_for(200);
 }
 
 TEST_P(APausedStockCaller, WithLargeCallsGetsOneAnswerToEachFrameAndNoOther) {
-  open_with(70, 10'000, {.max_queued_bytes = 500'000});
+  open_with(70, 10'000, {.max_held_bytes = 1'000'000});
   expect_only_what_it_asked_for(70);
 }
 

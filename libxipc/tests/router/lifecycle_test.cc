@@ -61,8 +61,9 @@ TEST_F(Lifecycle, BadSettingsAreRefusedByName) {
 
 TEST_F(Lifecycle, ACrowdedFolderIsSweptToItsEnd) {
   for (int pid = 0; pid < 1000; ++pid) {
-    const std::string path =
-        world.runtime_dir() + "/xrl.crashed." + std::to_string(pid) + ".0badf00d";
+    const std::string path = world.runtime_dir() +
+                             (pid % 2 == 0 ? "/xrl.crashed." : "/xrl.other.") +
+                             std::to_string(pid) + ".0badf00d";
     ASSERT_EQ(::mknod(path.c_str(), S_IFSOCK | 0660, 0), 0);
   }
   const Router restarted(world.io(), "crashed", world.options());

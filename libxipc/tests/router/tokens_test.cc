@@ -140,13 +140,13 @@ TEST_F(Tokens, ACoroutineThatOwnsItsRouterGoesWithItsIoContext) {
   EXPECT_EQ(witness.use_count(), 1);
 }
 
-TEST_F(Tokens, WaitTheirTurnWhenTheQueueIsFull) {
+TEST_F(Tokens, GoThroughWhenThereIsNoRoom) {
   RouterOptions options = world.options();
   options.limits.max_queued_calls = 2;
   Router narrow(world.io(), "narrow", options);
   sample::Client narrow_client(narrow, "sample");
   for (std::uint32_t i = 0; i < 5; ++i) std::ignore = narrow_client.hold({i}, asio::use_future);
-  ASSERT_TRUE(world.run_until([&] { return server.target.held.size() == 2; }));
+  ASSERT_TRUE(world.run_until([&] { return server.target.held.size() == 5; }));
   auto room = narrow_client.wait_for_room(asio::use_future);
   ASSERT_TRUE(world.run_until([&] {
     server.target.release(1);

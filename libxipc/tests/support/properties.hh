@@ -13,11 +13,11 @@
 namespace xipc::test {
 
 template <typename Property>
-void check_seeded(Property property) {
+void check_seeded(Property property, int cases = 300) {
   rc::detail::TestParams params;
   params.seed = environment_number("XIPC_TEST_SEED", 0, std::numeric_limits<std::uint64_t>::max())
                     .value_or(1);
-  params.maxSuccess = 300;
+  params.maxSuccess = cases;
   params.maxSize = 200;
   const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params);
   std::ostringstream report;

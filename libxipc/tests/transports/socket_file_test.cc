@@ -16,6 +16,7 @@
 
 #include "libxipc/tests/transports/endpoint.hh"
 #include "libxipc/tests/transports/surroundings.hh"
+#include "libxipc/transports/socket_sweeper.hh"
 
 namespace xipc::transport_test {
 namespace {
@@ -174,6 +175,17 @@ TEST_P(SocketFileFamily, AFullBacklogIsRetriedAndNotTakenForAConnection) {
   ASSERT_TRUE(late.establish());
   late.send("at last");
   EXPECT_EQ(second.receive(7), "at last");
+}
+
+TEST(SocketFile, HasOneSweeperAtATimeForAWholeFolder) {
+  const std::string folder = "/nowhere/" + std::to_string(::getpid());
+  const ListenOptions fea{.class_name = "fea", .runtime_dir = folder};
+  std::optional<SocketSweeper> first(ListenOptions{.class_name = "rib", .runtime_dir = folder});
+  EXPECT_TRUE(first->claim_folder());
+  EXPECT_FALSE(SocketSweeper(fea).claim_folder());
+  EXPECT_TRUE(SocketSweeper({.runtime_dir = folder + "/other"}).claim_folder());
+  first.reset();
+  EXPECT_TRUE(SocketSweeper(fea).claim_folder());
 }
 
 TEST(SocketFile, SweepsOnlyDeadSocketsOfItsOwnClass) {

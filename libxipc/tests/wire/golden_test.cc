@@ -1,5 +1,6 @@
 // Bytes recorded from XORP 1.8.7, which we must read and write exactly.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "libxipc/engine/caller_session.hh"
@@ -90,12 +91,18 @@ TEST_F(GoldenSessions, ACallerSendsXorpsRequestsAndReadsItsResponses) {
     std::string_view xrl;
     ASSERT_TRUE(open_payload(Bytes(request).subspan(FrameHeader::size), 1, args));
     ASSERT_TRUE(take_request_xrl(args, xrl));
-    session.call(RequestPrefix(xrl), ArgsWriter::of(*ArgsView::check(args)),
-                 [&results](const Outcome& outcome) {
-                   const auto values = decode_outcome<Args>(outcome, "");
-                   results.push_back(values ? to_text(*values) : values.error().to_string());
-                 });
-    EXPECT_EQ(channel.exchange(session, row.at("response")), row.at("request"));
+    const std::uint32_t seqno =
+        session.call(RequestPrefix(xrl), ArgsWriter::of(*ArgsView::check(args)),
+                     [&results](const Outcome& outcome) {
+                       const auto values = decode_outcome<Args>(outcome, "");
+                       results.push_back(values ? to_text(*values) : values.error().to_string());
+                     });
+    // The number is the caller's to choose.
+    const auto renumbered = [seqno](std::string frame) {
+      return frame.replace(12, 8, fmt::format("{:08x}", seqno));
+    };
+    EXPECT_EQ(channel.exchange(session, renumbered(row.at("response"))),
+              renumbered(row.at("request")));
   }
   EXPECT_EQ(results,
             (std::vector<std::string>{"", "", "name:txt=TestReceiver", "101 Bad argument(s)",
