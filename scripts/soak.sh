@@ -8,7 +8,7 @@ case " $* " in
   "  " | *" -h "* | *" --help "* | *" --build"*) ;;
   *)
     "$root/scripts/install_deps.sh" build
-    scons -C "$root" -s xorp_finder plugins soak_caller soak_target
+    scons -C "$root" -s xorp_finder plugins soak_caller soak_target soak_daemon soak_twin
     ;;
 esac
 PYTHONPATH=$root exec python3 -m tests.soak "$@"

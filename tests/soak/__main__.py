@@ -62,7 +62,7 @@ def main() -> int:
     shutil.rmtree(folder)
     soak.print_counts()
     print(
-        "Passed: no call was lost, repeated, reordered, damaged or hung, "
+        "Passed: no call was lost, repeated, reordered, damaged, misrouted or hung, "
         "no watcher was misled, and nothing grew."
     )
     return 0

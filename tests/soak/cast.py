@@ -80,6 +80,11 @@ class Cast:
             command = [str(self._build / "bin/xorp_finder")]
         elif role.kind == "target":
             command = [str(self._build / "tests/soak_target"), role.name, role.partner]
+        elif role.kind == "daemon":
+            command = [str(self._build / "tests/soak_daemon"), str(number), role.name]
+            command += role.neighbours
+        elif role.kind == "twin":
+            command = [str(self._build / "tests/soak_twin"), role.name]
         else:
             command = [str(self._build / "tests/soak_caller"), str(number)]
             command += [target.name for target in self.roles.targets]
@@ -101,7 +106,7 @@ class Cast:
         self._pause_or_resume_calls()
 
     def _pause_or_resume_calls(self) -> None:
-        for role in self.roles.callers:
+        for role in [*self.roles.callers, *self.roles.daemons]:
             self.current[role].child.send_signal(signal.SIGUSR1)
 
     def check(self) -> None:

@@ -31,6 +31,11 @@ def wait_for_recovery(cast: Cast, watches: Watches) -> None:
                     return f"{caller} does not reach every method of {target.name}: {stream}"
                 if stream.family != FAMILIES[target.family]:
                     return f"{caller} reaches {target.name} on '{stream.family}'"
+        for daemon in (cast.current[role] for role in cast.roles.daemons):
+            for name in ("twin", *daemon.role.neighbours):
+                stream = daemon.streams.get(name)
+                if stream is None or stream.working_at < calm_from:
+                    return f"{daemon} does not reach {name}: {stream}"
         return ""
 
     cast.wait_for(complaint)

@@ -12,13 +12,33 @@ class Role:
     """A place that one process after another fills. A steady one is only ever stopped."""
 
     name: str
-    kind: Literal["finder", "target", "caller"]
+    kind: Literal["finder", "target", "caller", "daemon", "twin"]
     steady: bool = False
     family: str = "x"
     partner: str = ""  # The target that this target's handlers call, and that calls back.
+    neighbours: tuple[str, ...] = ()  # The daemons that this daemon calls.
 
 
 FINDER = Role("finder", "finder")
+# Two instances of one class, which no fault strikes.
+TWINS = [Role("elder", "twin", steady=True), Role("younger", "twin", steady=True)]
+
+
+def _graph_of_daemons() -> list[Role]:
+    """A ring of five with a call back at each step, so that it has cycles of two to five."""
+    names = [f"daemon{number}" for number in range(5)]
+    return [
+        Role(
+            name,
+            "daemon",
+            steady=index < 3,
+            family="xspxt"[index],
+            neighbours=(names[(index + 1) % 5], names[index - 1], names[index - 2])[
+                : 2 + index % 2
+            ],
+        )
+        for index, name in enumerate(names)
+    ]
 
 
 def _with_partners(targets: list[Role], distance: int) -> list[Role]:
@@ -52,5 +72,6 @@ class Roles:
                 for number in range(1, 3 + mortals_per_family // 2)
             ),
         ]
-        self.all = [FINDER, *self.targets, *self.callers]
-        self.by_name = {role.name: role for role in self.all}
+        self.daemons = _graph_of_daemons()
+        self.all = [FINDER, *self.targets, *self.callers, *self.daemons]
+        self.by_name = {role.name: role for role in self.all} | {"twin": TWINS[0]}

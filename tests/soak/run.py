@@ -8,7 +8,7 @@ from tests.soak import checks
 from tests.soak.cast import Cast
 from tests.soak.plan import Step, plan_round
 from tests.soak.process import SUCCESS, SoakError
-from tests.soak.roles import FINDER
+from tests.soak.roles import FINDER, TWINS, Role
 from tests.soak.watches import Watches
 
 _SECONDS_PER_ROUND = 60
@@ -26,8 +26,12 @@ class Soak:
 
     def run(self, seconds: int, faults: int) -> None:
         cast = self._cast
+        cast.apply("start", FINDER)
+        for twin in TWINS:
+            self._start_twin(twin)
         for role in cast.roles.all:
-            cast.apply("start", role)
+            if role is not FINDER:
+                cast.apply("start", role)
         checks.wait_for_recovery(cast, self._watches)
         errors_at_start = checks.errors_between_steady_processes(cast)
 
@@ -46,6 +50,11 @@ class Soak:
             print(f"round {number} of {rounds}: {self._faults.total()} faults so far", flush=True)
         self._wind_down()
 
+    def _start_twin(self, twin: Role) -> None:
+        self._cast.apply("start", twin)
+        process = self._cast.current[twin]
+        self._cast.wait_for(lambda: "" if process.instance else f"{process} has not registered")
+
     def _play(self, steps: list[Step]) -> None:
         start = time.monotonic()
         for step in steps:
@@ -58,7 +67,8 @@ class Soak:
                 self._faults[step.role.kind, step.action] += 1
 
     def _wind_down(self) -> None:
-        for roles in (self._cast.roles.callers, self._cast.roles.targets, [FINDER]):
+        cast = self._cast.roles
+        for roles in (cast.callers, cast.daemons, cast.targets, TWINS, [FINDER]):
             for role in roles:
                 self._cast.apply("terminate", role)
             self._cast.wait_for_departures()

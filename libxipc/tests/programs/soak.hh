@@ -7,6 +7,7 @@
 #include <malloc.h>
 
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
 #include <cstdio>
@@ -30,6 +31,13 @@ inline double seconds_of(Clock::time_point time) {
 inline std::uint64_t checksum(std::uint32_t stream, std::uint32_t number, Bytes payload) {
   return std::hash<std::string_view>{}(text_of(payload)) ^ (std::uint64_t{stream} << 32 | number);
 }
+
+/// The note of a daemon whose own call has failed, and which has checked why.
+inline constexpr std::string_view failed_further_on = "a call further on has failed";
+
+/// So many that some are first called just after a finder has started.
+inline constexpr std::size_t twin_methods = 50;
+inline std::string twin_method(std::size_t number) { return fmt::format("twin/0.1/m{}", number); }
 
 /// Flushed at once, since the process may be killed at any moment.
 inline void report(std::string_view line) {
@@ -75,6 +83,31 @@ class Ticker {
   boost::asio::steady_timer timer_;
   Clock::duration period_;
   std::function<void()> tick_;
+};
+
+/// The driver's signals. SIGUSR1 pauses the calls or resumes them, and SIGTERM ends them for good.
+class Orders {
+ public:
+  explicit Orders(boost::asio::io_context& context) : signals_(context, SIGTERM, SIGUSR1) {
+    wait();
+  }
+
+  [[nodiscard]] bool may_call() const { return !is_draining_ && !is_paused_; }
+  [[nodiscard]] bool is_draining() const { return is_draining_; }
+
+ private:
+  void wait() {
+    signals_.async_wait([this](const boost::system::error_code& error, int signal) {
+      if (error) return;
+      if (signal == SIGTERM) is_draining_ = true;
+      if (signal == SIGUSR1) is_paused_ = !is_paused_;
+      wait();
+    });
+  }
+
+  boost::asio::signal_set signals_;
+  bool is_paused_ = false;
+  bool is_draining_ = false;
 };
 
 /// Keeps giving freed memory back, so that the process's size shows what is in use.

@@ -3,7 +3,6 @@
 // SIGTERM it waits for every call to end, and exits.
 
 #include <algorithm>
-#include <boost/asio/signal_set.hpp>
 #include <deque>
 #include <iostream>
 #include <span>
@@ -22,7 +21,7 @@ class Caller {
  public:
   Caller(Router& router, std::uint32_t id, std::span<char*> targets)
       : router_(router),
-        signals_(router.context(), SIGTERM, SIGUSR1),
+        orders_(router.context()),
         dice_(id),
         ticker_(router.context(), beat_period, [this] { beat(); }) {
     constexpr std::uint32_t streams_per_id = 100;
@@ -31,7 +30,6 @@ class Caller {
       streams_.emplace_back(router, target, stream++, dice_);
       watches_.push_back(router.watch_class(target, report_event));
     }
-    await_signal();
   }
 
  private:
@@ -39,21 +37,13 @@ class Caller {
   /// However many targets there are, so that a larger soak spends its CPU time on faults.
   static constexpr std::size_t bursts_per_beat = 10;
 
-  void await_signal() {
-    signals_.async_wait([this](const boost::system::error_code& error, int signal) {
-      if (error) return;
-      if (signal == SIGTERM) draining_ = true;
-      if (signal == SIGUSR1) paused_ = !paused_;
-      await_signal();
-    });
-  }
-
   void beat() {
     for (Stream& stream : streams_) stream.beat();
-    for (std::size_t burst = 0; burst < bursts_per_beat && !draining_ && !paused_; ++burst) {
+    for (std::size_t burst = 0; burst < bursts_per_beat && orders_.may_call(); ++burst) {
       streams_[dice_.up_to(streams_.size() - 1)].send_burst();
     }
-    const bool is_done = draining_ && std::ranges::all_of(streams_, &Stream::is_drained);
+    const bool is_done =
+        orders_.is_draining() && std::ranges::all_of(streams_, &Stream::is_drained);
     if (++beats_ % beats_per_report == 0 || is_done) report_totals();
     if (is_done) router_.context().stop();
   }
@@ -67,13 +57,11 @@ class Caller {
   }
 
   Router& router_;
-  boost::asio::signal_set signals_;
+  Orders orders_;
   Dice dice_;
   std::deque<Stream> streams_;
   std::vector<Subscription> watches_;
   std::uint64_t beats_ = 0;
-  bool paused_ = false;
-  bool draining_ = false;
   Ticker ticker_;
 };
 

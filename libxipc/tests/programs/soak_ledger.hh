@@ -24,6 +24,18 @@ struct Call {
   Clock::time_point offered_until = Clock::time_point::max();
 };
 
+/// As members of a JSON object.
+inline std::string totals_text(std::uint32_t sent,
+                               const std::map<unsigned, std::uint64_t>& outcomes,
+                               std::uint64_t casualties, Clock::time_point working_at) {
+  std::string counts;
+  for (const auto& [code, count] : outcomes) {
+    counts += fmt::format(R"({}"{}": {})", counts.empty() ? "" : ", ", code, count);
+  }
+  return fmt::format(R"("sent": {}, "outcomes": {{{}}}, "casualties": {}, "working_at": {})", sent,
+                     counts, casualties, seconds_of(working_at));
+}
+
 /// One stream's calls. It checks that each ends once, in time, and in a way that it may.
 class Ledger {
  public:
@@ -78,15 +90,8 @@ class Ledger {
     }
   }
 
-  /// As members of a JSON object.
   [[nodiscard]] std::string totals() const {
-    std::string outcomes;
-    for (const auto& [code, count] : outcomes_) {
-      outcomes += fmt::format(R"({}"{}": {})", outcomes.empty() ? "" : ", ", code, count);
-    }
-    return fmt::format(R"("sent": {}, "outcomes": {{{}}}, "casualties": {}, "working_at": {})",
-                       last_number(), outcomes, casualties_,
-                       seconds_of(std::ranges::min(last_answered_)));
+    return totals_text(last_number(), outcomes_, casualties_, std::ranges::min(last_answered_));
   }
 
  private:
