@@ -9,6 +9,7 @@
 #include "finder/main_options.hh"
 #include "libxipc/base/standard_error.hh"
 #include "libxipc/io/descriptor_limit.hh"
+#include "libxipc/io/signals.hh"
 #include "libxipc/module/systemd.hh"
 
 int main(int argc, char** argv) try {
@@ -20,7 +21,8 @@ int main(int argc, char** argv) try {
   xipc::raise_descriptor_limit();
 
   boost::asio::io_context io(1);
-  boost::asio::signal_set signals(io, SIGINT, SIGTERM);
+  boost::asio::signal_set signals(io);
+  xipc::add_unless_ignored(signals, {SIGINT, SIGTERM});
   signals.async_wait([&io](const boost::system::error_code&, int) { io.stop(); });
 
   const xipc::finder::Server finder(io, command.server);

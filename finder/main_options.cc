@@ -68,6 +68,7 @@ CommandLine read_command_line(int argc, char** argv) {
   }
 
   ServerOptions& server = command.server = ServerOptions::from_environment();
+  server.awaits_addresses = true;
   server.trace |= command.verbose;
   FinderAddress& first = server.addresses.front();
   if (port != 0) first = {.host = first.host, .port = port};

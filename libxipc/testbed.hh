@@ -1,5 +1,6 @@
 #pragma once
 
-// The API for callbacks, with a finder for tests. It does not include Asio.
+// The API for callbacks, with a finder and a RIB for tests. It does not include Asio.
 
+#include "libxipc/testbed/stand_in_rib.hh"
 #include "libxipc/testbed/testbed.hh"

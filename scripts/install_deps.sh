@@ -12,7 +12,7 @@ declare -A packages=(
   [build]="g++ cpp scons python3 libfmt-dev libcli11-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist cmake make
     pkg-config git iproute2 util-linux procps strace ministat tshark pybind11-dev python3-dev
-    python3-venv doxygen"
+    python3-venv python3-uvloop python3-gevent python3-eventlet wireshark-common doxygen"
   # What BIRD links.
   [interop]="libssh-gcrypt-4 libreadline8"
   [bench]="ministat util-linux iproute2"

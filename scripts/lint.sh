@@ -90,7 +90,7 @@ joined_units() {
   local unit joined
   for unit; do
     case $unit in
-      */programs/* | */plugins/* | tools/pair/* | tools/route_feed/*) echo "$unit" ;;
+      */programs/* | */plugins/* | tools/pair/*) echo "$unit" ;;
       libxipc/* | */tests/* | tools/* | adapter/bridge/* | bench/probe/* | python/src/*)
         joined=build/lint/$(dirname "$unit").cc
         [[ -f $joined ]] || { mkdir -p "${joined%/*}" && echo "$joined"; }

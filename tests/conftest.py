@@ -1,7 +1,14 @@
+import signal
+
 import pytest
 
 from tests.repo.prefix import prefix  # noqa: F401
 from tests.support.rig import Rig
+
+# The programs under test would inherit what nohup or a shell's `&` ignores, and leave it so.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from xrlgen import skeleton, stubs, xrls
+from xrlgen import compare, skeleton, stubs, xrls
 from xrlgen.lexer import tokenize
 from xrlgen.model import InputError, Unit
 from xrlgen.parser import parse
@@ -21,7 +21,30 @@ from xrlgen.version import VERSION
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _argument_parser().parse_args(argv)
+    parser = _argument_parser()
+    options = parser.parse_args(argv)
+    if options.since is None:
+        return _generate(options)
+    if len(options.files) != 1:
+        parser.error("--since compares one file with its older form")
+    return _compare(options)
+
+
+def _compare(options: argparse.Namespace) -> int:
+    units = []
+    for path in (options.since, *options.files):
+        try:
+            units.append(_read(path, options)[0])
+        except (InputError, OSError) as error:
+            _report(error, path)
+            return 1
+    found = list(compare.changes(*units))
+    for change in found:
+        print(change)
+    return 1 if any(change.is_breaking for change in found) else 0
+
+
+def _generate(options: argparse.Namespace) -> int:
     outputs: dict[Path, str] = {}
     inputs: list[str] = []
     units: list[Unit] = []
@@ -81,6 +104,9 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="write the structs and method descriptions, but no client or target")  # fmt: skip
     add("--depfile", metavar="FILE", type=Path, help="list the files read, as a Make rule")
     add("--check", action="store_true", help="only check the files, and write nothing")
+    add("--since", metavar="OLD", type=Path,
+        help="write nothing, but list the changes since OLD and which side each breaks;"
+        " the exit status is 1 if any breaks old callers")  # fmt: skip
     add("--skeleton", action="store_true",
         help="instead of stubs, write TARGET.tp and TARGET.cmds for xorp_rtrmgr;"
         " a file that exists is kept")  # fmt: skip

@@ -28,6 +28,12 @@ def function_names(names: Sequence[str]) -> list[str]:
     return _distinct(names, _NOT_FOR_METHODS, prefixes=("", "async_"))
 
 
+def coroutine_names(functions: Sequence[str]) -> list[str]:
+    """Each with `co_` before it. They choose last, so that they never displace a function."""
+    taken = _NOT_FOR_METHODS | {prefix + name for name in functions for prefix in ("", "async_")}
+    return _distinct([f"co_{name}" for name in functions], taken, prefixes=("",))
+
+
 def type_stems(names: Sequence[str]) -> list[str]:
     """PascalCase forms, to which the caller adds a suffix such as `Args`."""
     stems: dict[str, None] = {}

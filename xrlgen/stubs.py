@@ -13,6 +13,8 @@ BUILT_IN = ("common/0.1", "finder_client/0.2")
 
 _ON_DEMAND = "template <typename = void>  // Compiled only where it is used."
 
+_TARGET_PARAMETERS = "xipc::MethodHost& host, xipc::IfGivenUp if_given_up = xipc::IfGivenUp::finish"
+
 _INCLUDES = """\
 #pragma once
 
@@ -20,6 +22,7 @@ _INCLUDES = """\
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 """
@@ -31,6 +34,7 @@ class _Stub:
 
     method: Method
     function: str
+    coroutine: str
     stem: str
 
     @property
@@ -61,7 +65,8 @@ def header(unit: Unit, source_name: str, namespace: str | None, messages_only: b
         return "\n".join(lines) + "\n"
     stems = names.type_stems([target.name for target in unit.targets])
     for target, stem in zip(unit.targets, stems, strict=True):
-        body = _combined_target(target, f"{stem}Target")
+        shape = _digest([line for each in served_interfaces(target) for line in _shape(each)])
+        body = _in_namespace(f"shape_{shape}", _combined_target(target, f"{stem}Target"), "inline ")
         lines += ["", *(_in_namespace(namespace, body) if namespace else body)]
     return "\n".join(lines) + "\n"
 
@@ -72,11 +77,9 @@ def served_interfaces(target: Target) -> list[Interface]:
 
 def _interface(interface: Interface, scope: str, messages_only: bool) -> Iterator[str]:
     wire_names = [method.name for method in interface.methods]
-    stubs = list(
-        map(
-            _Stub, interface.methods, names.function_names(wire_names), names.type_stems(wire_names)
-        )
-    )
+    functions = names.function_names(wire_names)
+    coroutines = names.coroutine_names(functions)
+    stubs = list(map(_Stub, interface.methods, functions, coroutines, names.type_stems(wire_names)))
     field_macros = {
         name
         for method in interface.methods
@@ -89,14 +92,31 @@ def _interface(interface: Interface, scope: str, messages_only: bool) -> Iterato
         macros |= names.endangered([stub.function for stub in stubs], are_functions=True)
         body += [*_client(interface, stubs, macros), "", *_target(interface, stubs)]
 
-    # Several headers may hold one interface. Equal copies share a guard; unequal ones clash.
     namespace = scope + names.namespace_name(interface)
-    shape = [namespace, interface.full_name, *(m.name + m.signature() for m in interface.methods)]
-    digest = hashlib.sha256(" ".join(shape).encode()).hexdigest()[:8]
+    digest = _digest([namespace, *_shape(interface)])
+    seen = f"XRLGEN_{namespace.replace('::', '_')}_{_digest([namespace])}".upper()
     guard = f"XRLGEN_{names.namespace_name(interface)}_{digest}".upper()
-    yield from (f"#ifndef {guard}", f"#define {guard}", "")
-    yield from _without_macros(macros, [*_comment(interface.doc), *_in_namespace(namespace, body)])
+    yield f"""\
+// Several headers may hold this interface, if they declare it alike.
+#if defined({seen}) && !defined({guard})
+#error "two headers declare {interface.full_name} differently: include only the fuller one, or \
+give one another xrlgen --namespace"
+#elif !defined({guard})
+#define {seen}
+#define {guard}
+"""
+    # The linker must not mix up the classes of files that saw different parts of an interface.
+    body = _in_namespace(f"{namespace}::inline shape_{digest}", body)
+    yield from _without_macros(macros, [*_comment(interface.doc), *body])
     yield from ("", f"#endif  // {guard}")
+
+
+def _shape(interface: Interface) -> list[str]:
+    return [interface.full_name, *(each.name + each.signature() for each in interface.methods)]
+
+
+def _digest(words: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:8]
 
 
 def _types(interface: Interface, stub: _Stub, macros: Set[str]) -> Iterator[str]:
@@ -139,7 +159,16 @@ def _struct(
     yield from ("", f"  template <typename Self = {name}>")
     yield from ("  static constexpr auto xrl_fields() {", "    return std::tuple{")
     yield from (f'        xipc::Field{{"{atom.name}", &Self::{field}}},' for atom, field in fields)
-    yield from ("    };", "  }", "};", "")
+    yield f"""\
+    }};
+  }}
+
+  template <typename Self = {name}>
+  bool operator==(const std::type_identity_t<Self>& other) const {{
+    return xipc::detail::same_fields<Self>(*this, other);
+  }}
+}};
+"""
 
 
 def _client(interface: Interface, stubs: Sequence[_Stub], macros: Set[str]) -> Iterator[str]:
@@ -173,17 +202,21 @@ def _call(function: str, stub: _Stub, index: int) -> str:
 def _target(interface: Interface, stubs: Sequence[_Stub]) -> Iterator[str]:
     yield f"""\
 /// Serves {interface.full_name} for as long as it lives.
-/// Override a method to reply at once, or its async_ form to reply later.
+/// Override a method to reply at once, its async_ form to reply later, or its co_ form as a
+/// coroutine.
 class Target {{
  public:
   {_ON_DEMAND}
-  explicit Target({_host_parameter(bool(stubs))}) {{"""
+  explicit Target({_TARGET_PARAMETERS})
+      : registrations_(host, if_given_up) {{"""
     for stub in stubs:
+        parameter = f"const {stub.args}&{stub.with_args(' args')}"
         yield f"""\
-    registrations_.push_back(xipc::serve<{stub.stem}Method>(
-        host, [this](const {stub.args}&{stub.with_args(" args")}, {_responder(stub)}) {{
+    registrations_.add<{stub.stem}Method>(
+        [this]({parameter}) {{ return {stub.coroutine}({stub.with_args("args")}); }},
+        [this]({parameter}, {_responder(stub)}) {{
           async_{stub.function}({stub.with_args("args, ")}std::move(responder));
-        }}));"""
+        }});"""
     yield """\
   }
   Target(const Target&) = delete;
@@ -203,7 +236,12 @@ class Target {{
     responder.reply({stub.function}({stub.with_args("args")}));
   }}
 """
-    yield from (" private:", "  std::vector<xipc::Subscription> registrations_;", "};")
+    yield " private:"
+    for stub in stubs:
+        parameter = stub.with_args(f"const {stub.args}& /*args*/")
+        result = f"xipc::CoResult<{stub.reply}>"
+        yield f"  virtual {result} {stub.coroutine}({parameter}) {{ return {{}}; }}"
+    yield from ("", "  xipc::TargetMethods registrations_;", "};")
 
 
 def _combined_target(target: Target, name: str) -> Iterator[str]:
@@ -211,18 +249,15 @@ def _combined_target(target: Target, name: str) -> Iterator[str]:
     yield from _comment(target.doc or [f"Serves every interface of the target {target.name}."])
     yield f"class {name}{_colon_list(f'public {base}' for base in bases)} {{"
     yield " public:"
-    initializers = _colon_list((f"{base}(host)" for base in bases), indent=6)
+    initializers = _colon_list((f"{base}(host, if_given_up)" for base in bases), indent=6)
     yield f"  {_ON_DEMAND}"
-    yield f"  explicit {name}({_host_parameter(bool(bases))}){initializers} {{}}"
+    parameters = _TARGET_PARAMETERS if bases else "xipc::MethodHost&, xipc::IfGivenUp = {}"
+    yield f"  explicit {name}({parameters}){initializers} {{}}"
     yield "};"
 
 
 def _responder(stub: _Stub) -> str:
     return f"xipc::Responder<{stub.reply}> responder"
-
-
-def _host_parameter(used: bool) -> str:
-    return "xipc::MethodHost& host" if used else "xipc::MethodHost& /*host*/"
 
 
 def _colon_list(items: Iterable[str], indent: int = 4) -> str:
@@ -239,8 +274,8 @@ def _without_macros(macros: Set[str], body: list[str]) -> list[str]:
     return [*hide, "", *body, "", *restore]
 
 
-def _in_namespace(namespace: str, body: Iterable[str]) -> list[str]:
-    return [f"namespace {namespace} {{", "", *body, "", f"}}  // namespace {namespace}"]
+def _in_namespace(namespace: str, body: Iterable[str], kind: str = "") -> list[str]:
+    return [f"{kind}namespace {namespace} {{", "", *body, "", f"}}  // namespace {namespace}"]
 
 
 def _comment(lines: Iterable[str], lead: str = "///") -> Iterator[str]:

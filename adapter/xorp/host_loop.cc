@@ -3,6 +3,7 @@
 #include "adapter/xorp/host_loop.hh"
 
 #include "adapter/xorp/original.hh"
+#include "libxipc/io/fork_guard.hh"
 
 namespace xipc::adapter {
 namespace {
@@ -33,6 +34,8 @@ HostLoop::HostLoop(::EventLoop& loop) : loop_(loop) {
       !loop.add_ioevent_cb(guest().descriptor(), IOT_READ, callback(ignore_event))) {
     throw SetupError("XORP's event loop cannot take another descriptor");
   }
+  // XORP's programs go into the background by a fork, the manager even after it has booted.
+  expect_takeover_by_child(true);
   current_ = this;
 }
 

@@ -4,24 +4,7 @@
 
 #include <libxipc/testbed.hh>
 
-using Routes = std::map<std::string, std::string>;
-
-/// Stands in for the RIB. The methods that it does not override fail.
-struct FakeRib : rib::Target {
-  using Target::Target;
-
-  xipc::Result<void> add_route4(const rib::AddRoute4Args& args) override {
-    routes.emplace(args.network.to_string(), args.nexthop.to_string());
-    return {};
-  }
-
-  xipc::Result<void> delete_igp_table4(const rib::DeleteIgpTable4Args& /*args*/) override {
-    routes.clear();
-    return {};
-  }
-
-  Routes routes;
-};
+using Routes = xipc::StandInRib::Routes;
 
 struct BeaconTest : testing::Test {
   BeaconTest() { bed.await_ready(module.router()); }
@@ -31,9 +14,15 @@ struct BeaconTest : testing::Test {
     return bed.await([&](auto done) { client.add_route(args, done); });
   }
 
+  bool kernel_gets(const Routes& routes) {
+    return bed.run_until([&] { return rib.routes() == routes; });
+  }
+
   xipc::Testbed bed;
   xipc::Module module{bed.io(), "beacon", {.router = bed.options()}};
   Beacon target{module};
+  xipc::Router ribs_router{bed.io(), "rib", bed.options()};
+  xipc::StandInRib rib{ribs_router};
   xipc::Router manager{bed.io(), "manager", bed.options()};
   beacon::Client client{manager, "beacon"};
 };
@@ -42,27 +31,19 @@ TEST_F(BeaconTest, RefusesARouteWithNoNextHop) {
   EXPECT_EQ(add_route("198.51.100.0/24", "0.0.0.0").error().note, "0.0.0.0 is no next hop");
 }
 
-TEST_F(BeaconTest, GivesEachNewRibItsRoutes) {
+TEST_F(BeaconTest, HasItsRouteInTheKernelWheneverTheLinkIsUp) {
   ASSERT_TRUE(add_route("198.51.100.0/24", "192.0.2.1"));
-  for (int life = 0; life < 2; ++life) {
-    xipc::Router router(bed.io(), "rib", bed.options());
-    FakeRib rib(router);
-    ASSERT_TRUE(bed.run_until([&] { return !rib.routes.empty(); }));
-    EXPECT_EQ(rib.routes, (Routes{{"198.51.100.0/24", "192.0.2.1"}}));
+  for (int flap = 0; flap < 2; ++flap) {
+    rib.set_link("192.0.2.0/24", true);
+    EXPECT_TRUE(kernel_gets({{"198.51.100.0/24", "192.0.2.1"}}));
+    rib.set_link("192.0.2.0/24", false);
   }
 }
 
-TEST_F(BeaconTest, SendsItsRoutesAgainAfterLosingTheFinderAndWithdrawsThemAtTheEnd) {
-  xipc::Router router(bed.io(), "rib", bed.options());
-  FakeRib rib(router);
+TEST_F(BeaconTest, WithdrawsItsRoutesAtTheEnd) {
+  rib.set_link("192.0.2.0/24", true);
   ASSERT_TRUE(add_route("198.51.100.0/24", "192.0.2.1"));
-  ASSERT_TRUE(bed.run_until([&] { return !rib.routes.empty(); }));
-
-  bed.stop_finder();
-  rib.routes.clear();
-  bed.start_finder();
-  ASSERT_TRUE(bed.run_until([&] { return !rib.routes.empty(); }));
-
+  ASSERT_TRUE(kernel_gets({{"198.51.100.0/24", "192.0.2.1"}}));
   module.stop();
-  EXPECT_TRUE(bed.run_until([&] { return rib.routes.empty() && module.exit_status() == 0; }));
+  EXPECT_TRUE(kernel_gets({}));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "libxipc/base/peer.hh"
+#include "libxipc/base/program_name.hh"
 #include "libxipc/transports/socket_table.hh"
 
 namespace xipc {
@@ -86,7 +87,7 @@ void Entrance::turn_away(Visitor visitor, const Error& reason) {
   const Peer peer{.address = channel.peer_address(), .credentials = channel.credentials()};
   group_.context()->logger.warn(
       "refused connections",
-      fmt::format("refusing {} on {}: {}", peer.to_string(), visitor.family, reason.note));
+      fmt::format("refusing {} on {}: {}", with_program(peer), visitor.family, reason.note));
 
   channel.set_waker([] {});
   if (const auto established = channel.establish(); !established || !*established) return;

@@ -32,6 +32,8 @@ std::string_view describe(ErrorCode code) {
       return "Internal error";
     case ErrorCode::aborted:
       return "Aborted";
+    case ErrorCode::bad_reply:
+      return "Bad reply";
   }
   return "Unknown error";
 }
@@ -40,6 +42,12 @@ std::string Error::to_string() const {
   return printable(fmt::format("{}{}{} {}{}{}", method, method.empty() ? "" : ": ",
                                static_cast<std::uint32_t>(code), describe(code),
                                note.empty() ? "" : ": ", note));
+}
+
+bool Error::may_have_run() const {
+  using enum ErrorCode;
+  return code != bad_args && code != no_finder && code != resolve_failed &&
+         code != no_such_method && code != no_room;
 }
 
 std::ostream& operator<<(std::ostream& out, const Error& error) { return out << error.to_string(); }

@@ -24,6 +24,8 @@ enum class ErrorCode : std::uint32_t {
   internal_error = 220,
   /// Cancelled, or its router went away. Never sent to a peer.
   aborted = 230,
+  /// The call succeeded, but its reply lacks a value, or has one of another type. Never sent.
+  bad_reply = 231,
 };
 
 /// The words that XORP prints for a code, such as "Command failed".
@@ -39,6 +41,10 @@ struct XIPC_API Error {
 
   /// "method: 102 Command failed: note", escaped so that it is safe to print.
   [[nodiscard]] std::string to_string() const;
+
+  /// False if the call was refused or never arrived, so that making it again cannot do a thing
+  /// twice. That is so for 101, 200, 201, 202 and 212.
+  [[nodiscard]] bool may_have_run() const;
 
   friend bool operator==(const Error&, const Error&) = default;
 };

@@ -50,32 +50,34 @@ int reopen_terminal(int descriptor) {
 }
 
 /// A pipe that polls as writable takes PIPE_BUF bytes without blocking.
-bool write_pieces(int descriptor, std::string_view text, int milliseconds) {
+Written write_pieces(int descriptor, std::string_view text, int milliseconds) {
   const BrokenPipeGuard guard;
   pollfd log{.fd = descriptor, .events = POLLOUT, .revents = 0};
-  while (!text.empty()) {
+  Written written;
+  while (written.bytes < text.size()) {
     const int ready = ::poll(&log, 1, milliseconds);
     if (ready < 0 && errno == EINTR) continue;
-    if (ready <= 0) return false;
-    const std::string_view piece = text.substr(0, PIPE_BUF);
-    const ssize_t written = ::write(log.fd, piece.data(), piece.size());
-    if (written <= 0) {
-      if (errno == EPIPE) guard.swallow();
-      return false;
+    if (ready <= 0) break;
+    const std::string_view piece = text.substr(written.bytes, PIPE_BUF);
+    const ssize_t taken = ::write(log.fd, piece.data(), piece.size());
+    if (taken <= 0) {
+      if (errno != EAGAIN && errno != EINTR) written.error = errno;
+      if (written.error == EPIPE) guard.swallow();
+      break;
     }
-    text.remove_prefix(static_cast<std::size_t>(written));
+    written.bytes += static_cast<std::size_t>(taken);
   }
-  return true;
+  return written;
 }
 
 }  // namespace
 
-bool write_unless_stalled(int descriptor, std::string_view text, bool may_wait) {
+Written write_until_stalled(int descriptor, std::string_view text, bool may_wait) {
   const int terminal = reopen_terminal(descriptor);
-  const bool is_written =
+  const Written written =
       write_pieces(terminal >= 0 ? terminal : descriptor, text, may_wait ? patience_ms : 0);
   if (terminal >= 0) ::close(terminal);
-  return is_written;
+  return written;
 }
 
 void log_to_standard_error(std::string_view name, std::string_view line) {

@@ -16,7 +16,8 @@ using Resolutions = Result<std::vector<Xrl>>;
 
 Resolutions read_resolutions(const Result<Resolve::ReplyView>& reply) {
   if (!reply) {
-    const ErrorCode code = reply.error().code;
+    ErrorCode code = reply.error().code;
+    if (code == ErrorCode::transport_failed) code = ErrorCode::no_finder;
     const bool was_not_asked = code == ErrorCode::no_finder || code == ErrorCode::no_room;
     return Error{was_not_asked ? code : ErrorCode::resolve_failed, reply.error().note};
   }

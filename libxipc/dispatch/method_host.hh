@@ -7,6 +7,10 @@
 #include "libxipc/base/subscription.hh"
 #include "libxipc/dispatch/responder.hh"
 
+namespace boost::asio {
+class io_context;
+}  // namespace boost::asio
+
 namespace xipc {
 
 /// Takes one call. The arguments are borrowed until it returns.
@@ -19,6 +23,9 @@ class XIPC_API MethodHost {
   /// and tools. Throws SetupError if the name is taken or cannot be put in an XRL.
   virtual Subscription add_method(std::string_view name, std::string_view signature,
                                   Handler handler) = 0;
+
+  /// Where a handler that is a coroutine would run, or null if there is no such place.
+  [[nodiscard]] virtual boost::asio::io_context* coroutine_context() const { return nullptr; }
 
  protected:
   ~MethodHost() = default;

@@ -57,6 +57,7 @@ class BufferedChannel {
   /// Destroys the channel.
   void close() { channel_.reset(); }
 
+  [[nodiscard]] Bytes unsent_output() const { return output_.bytes(); }
   [[nodiscard]] std::size_t unsent() const { return output_.size(); }
   [[nodiscard]] std::size_t unused_input() const { return input_.size(); }
   [[nodiscard]] std::uint64_t bytes_in() const { return bytes_in_; }

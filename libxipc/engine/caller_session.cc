@@ -90,8 +90,9 @@ void CallerSession::drop_for_large_frame(std::uint64_t frame_size) {
 }
 
 void CallerSession::handle_failure(const FrameHeader& header, std::string_view note) {
-  const Error error = header.code == ErrorCode::okay ? bad_args("the reply holds no argument list")
-                                                     : Error{header.code, std::string(note)};
+  const Error error = header.code == ErrorCode::okay
+                          ? Error{ErrorCode::bad_reply, "the reply holds no argument list"}
+                          : Error{header.code, std::string(note)};
   if (pending_.contains(header.seqno)) {
     ++tally().answered;
     tally().errors += pending_.is_wanted(header.seqno) ? 1 : 0;

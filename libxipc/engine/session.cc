@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include "libxipc/base/program_name.hh"
 
 namespace xipc {
 namespace {
@@ -288,7 +289,7 @@ bool Session::waits_for_peer(std::string_view what) {
 }
 
 void Session::warn_about_peer(std::string_view topic, std::string_view what) {
-  context_->logger.warn(topic, fmt::format("{} on {} {}", peer_.to_string(), peer_.family, what));
+  context_->logger.warn(topic, fmt::format("{} on {} {}", with_program(peer_), peer_.family, what));
 }
 
 }  // namespace xipc

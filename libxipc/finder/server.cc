@@ -21,11 +21,12 @@ namespace {
 namespace client = xif::finder_client_v0_2;
 
 /// Fills in the numeric host and the real port.
-Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address, const Accounts& also_admitted) {
+Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address, const Accounts& also_admitted,
+                                            bool awaits_address) {
   if (!address.path.empty()) return listen_unix(address.path, also_admitted);
   const auto host = look_up_host(address.host);
   if (!host) return host.error();
-  auto listener = listen_tcp({*host, address.port});
+  auto listener = listen_tcp({*host, address.port}, awaits_address);
   if (listener)
     address = {.host = *host, .port = IpEndpoint::split((*listener)->address(), {})->port};
   return listener;
@@ -69,8 +70,10 @@ class Server::Core : public std::enable_shared_from_this<Core> {
                  .on_shutdown = []() -> Result<void> {
                    return command_failed("only a signal stops the finder");
                  }},
-        service_(serve_directory(*dispatcher_, directory_, options_.permits,
-                                 {[this] { send_notices_soon(); }, [this] { send_notices(); }})),
+        service_(serve_directory(
+            *dispatcher_, directory_, options_.permits,
+            {[this] { send_notices_soon(); }, [this] { send_notices(); },
+             [this](ClientId id) { return clients_.at(id)->pending_calls() != 0; }})),
         common_methods_(serve_common(*dispatcher_, process_)),
         inspection_(serve_inspection(*dispatcher_, *group_, [this] { return pending_calls(); })),
         monitor_listener_(*dispatcher_, *group_, "finder"),
@@ -96,8 +99,14 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   ServerOptions& options() { return options_; }
 
   void listen(FinderAddress address) {
-    auto listener = listen_at(address, admission_.more());
+    auto listener = listen_at(address, admission_.more(), options_.awaits_addresses);
     if (!listener) throw SetupError(printable(listener.error().note));
+    if (address.path.empty() && address.host != "0.0.0.0" && address.host != "::" &&
+        !IpEndpoint{address.host}.is_own()) {
+      logger().log(
+          LogLevel::warning,
+          address.host + " is no address of this host yet; the finder answers there once it is");
+    }
     entrance_.add(std::move(*listener), address.path.empty() ? "stcp" : "unix");
     options_.addresses.push_back(std::move(address));
   }

@@ -27,6 +27,8 @@ struct XIPC_API ServerOptions {
   bool trace = false;
   /// As RouterOptions::admit.
   std::string admit{};
+  /// Listens at an address that the host does not have yet, with a warning, in place of failing.
+  bool awaits_addresses = false;
 };
 
 /// A finder, for a router manager to embed. It serves while its io_context runs, on one thread.

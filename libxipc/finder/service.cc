@@ -229,6 +229,13 @@ class Service final : public DirectoryService, names::Target, notifier::Target, 
     return page;
   }
 
+  Result<listing::IsBehindReply> is_behind(const listing::IsBehindArgs& args) override {
+    postman_.send_now();
+    const auto instance = directory_.find(args.instance_name);
+    if (!instance) return instance.error();
+    return listing::IsBehindReply{postman_.awaits_answer((*instance)->owner)};
+  }
+
   Dispatcher& dispatcher_;
   Directory& directory_;
   const Permits& permits_;

@@ -14,6 +14,8 @@ struct Postman {
   /// After the reply to the call in progress, and before it.
   std::function<void()> send_soon;
   std::function<void()> send_now;
+  /// Whether the client has yet to answer some that were sent.
+  std::function<bool(ClientId)> awaits_answer;
 };
 
 class DirectoryService {

@@ -132,6 +132,7 @@ void FinderLink::handle_closed(const Error& reason) {
   const std::string& path = settings_.address.path;
   const bool is_refused =
       is_refusal(reason) || (!was_up && !path.empty() && is_access_denied(path));
+  if (is_refused && was_up) last_refused_link_ = links_made_;
   if (is_refused && !awaiting_first_contact_) {
     group_.context()->logger.warn("the finder", no_finder().note);
   } else if (!is_refused && was_up && awaiting_first_contact_) {
@@ -200,7 +201,9 @@ void FinderLink::send(std::string_view method, const Args& args, Completion done
           done(outcome);
           return;
         }
-        const Error lost = no_finder();
+        // A 200 says that the call has not run, which is sure only if the link was refused.
+        const Error lost =
+            link == last_refused_link_ ? no_finder() : transport_failed(no_finder().note);
         done({.error = &lost});
       });
 }

@@ -120,6 +120,7 @@ class FinderLink {
   std::size_t waiting_bytes_ = 0;
   std::uint64_t last_number_ = 0;
   std::uint64_t links_made_ = 0;
+  std::uint64_t last_refused_link_ = 0;
 };
 
 }  // namespace xipc

@@ -32,6 +32,7 @@ void Acceptor::stay_reachable() {
   // Callers that came before the loss would be hung up on.
   accept_some();
   watch_.reset();
+  fork_guard_.reset();
   const Result<void> regained = listener_->regain_address();
   start();
   const std::string loss = "the socket at " + listener_->address() + " was deleted";
@@ -43,6 +44,7 @@ void Acceptor::stay_reachable() {
 }
 
 void Acceptor::accept_some() {
+  if (!fork_guard_) fork_guard_.emplace(listener_->descriptor());
   const auto end = std::chrono::steady_clock::now() + longest_at_once;
   for (int accepted = 0; accepted < most_at_once; ++accepted) {
     if (may_accept_ && !may_accept_()) {

@@ -6,6 +6,7 @@
 #include "libxipc/engine/channel.hh"
 #include "libxipc/engine/session_context.hh"
 #include "libxipc/io/descriptor_watch.hh"
+#include "libxipc/io/fork_guard.hh"
 #include "libxipc/io/timer.hh"
 
 namespace xipc {
@@ -37,6 +38,8 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   OnChannel on_channel_;
   UniqueFunction<bool()> may_accept_;
   std::optional<DescriptorWatch> watch_;
+  /// Set once the loop has run. Until then, a child may be the one to run it.
+  std::optional<ForkGuard> fork_guard_;
   Timer pause_;
 };
 

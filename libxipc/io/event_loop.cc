@@ -6,6 +6,7 @@
 #include <map>
 
 #include "libxipc/io/asio_reactor.hh"
+#include "libxipc/io/fork_guard.hh"
 #include "libxipc/io/standard_descriptors.hh"
 
 namespace xipc {
@@ -31,6 +32,10 @@ class EventLoop::Service final : public asio::execution_context::service {
 
  private:
   using Tasks = std::map<std::uint64_t, UniqueFunction<void()>>;
+
+  void notify_fork(asio::execution_context::fork_event event) override {
+    expect_takeover_by_child(event == asio::execution_context::fork_prepare);
+  }
 
   void shutdown() override {
     shut_down_ = true;

@@ -37,6 +37,7 @@ void Pump::stop() {
   retry_timer_.cancel();
   alarm_.cancel();
   watches_.clear();
+  fork_guards_.clear();
   session_->abandon();
 }
 
@@ -124,6 +125,7 @@ bool Pump::try_to_sleep() {
 DescriptorWatch& Pump::watch_for(int descriptor) {
   const auto found = std::ranges::find(watches_, descriptor, &DescriptorWatch::descriptor);
   if (found != watches_.end()) return *found;
+  fork_guards_.emplace_front(descriptor);
   return watches_.emplace_front(loop_, descriptor, [this] {
     session_->channel().woken();
     wake();

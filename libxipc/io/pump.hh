@@ -9,6 +9,7 @@
 
 #include "libxipc/engine/session.hh"
 #include "libxipc/io/descriptor_watch.hh"
+#include "libxipc/io/fork_guard.hh"
 #include "libxipc/io/poller.hh"
 #include "libxipc/io/polling_policy.hh"
 #include "libxipc/io/ticker.hh"
@@ -52,6 +53,8 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   bool awake_ = false;
   bool needs_whole_turn_ = false;
   std::forward_list<DescriptorWatch> watches_;
+  /// For the channels of plugins and programs, whose descriptors show only in their plans.
+  std::forward_list<ForkGuard> fork_guards_;
   Timer retry_timer_;
   Timer alarm_;
   Duration retry_delay_ = std::chrono::milliseconds(1);

@@ -4,12 +4,14 @@
 
 #include "interfaces/common_xif.hh"
 #include "interfaces/finder_xif.hh"
+#include "interfaces/xipc_directory_xif.hh"
 
 namespace xipc {
 namespace {
 
 namespace common = xif::common_v0_1;
 namespace finder = xif::finder_v0_2;
+namespace directory = xif::xipc_directory_v0_1;
 using Clock = std::chrono::steady_clock;
 
 }  // namespace
@@ -49,7 +51,7 @@ void Follower::handle_finder_state(FinderState state) {
 }
 
 void Follower::start_over() {
-  ++round_;
+  round_.start_another();
   round_start_ = Clock::now();
   retry_timer_.cancel();
   problem_.clear();
@@ -62,15 +64,10 @@ void Follower::start_over() {
 
 template <typename Reply, typename Step>
 auto Follower::in_this_round(Step step) {
-  return [weak = weak_from_this(), round = round_, step](const Result<Reply>& reply) {
-    const auto self = weak.lock();
-    if (!self || self->round_ != round) return;
-    if (reply) {
-      step(*reply);
-    } else {
-      self->ask_again(reply.error().to_string());
-    }
-  };
+  return round_.guard([this, step](const Result<Reply>& reply) {
+    const auto outlives_step = shared_from_this();
+    reply ? step(*reply) : ask_again(reply.error().to_string());
+  });
 }
 
 /// An open connection may still reach a peer that a new finder cannot resolve yet.
@@ -101,7 +98,22 @@ void Follower::handle_status(ProcessStatus status) {
     return ask_again(std::string(describe(status)));
   }
   if (std::exchange(may_hear_of_our_death_, false)) return ask_again("catching up", rejoin_delay_);
+  ask_whether_behind();
+}
 
+/// The news of our death, or of our forerunner's, would undo whatever we sent before it arrives.
+/// XORP's finder cannot say whether it has.
+void Follower::ask_whether_behind() {
+  auto take_answer = round_.guard([this](const Result<directory::IsBehindReply>& answer) {
+    const auto outlives_callbacks = shared_from_this();
+    const bool may_go_on =
+        answer ? !answer->behind : answer.error().code == ErrorCode::no_such_method;
+    may_go_on ? announce_peer() : ask_again("catching up");
+  });
+  directory::Client(router_, "finder").is_behind({instances_.front()}, take_answer);
+}
+
+void Follower::announce_peer() {
   has_peer_ = true;
   problem_.clear();
   on_change_();

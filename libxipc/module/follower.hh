@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libxipc/base/round.hh"
 #include "libxipc/io/timer.hh"
 #include "libxipc/module/module.hh"
 
@@ -33,10 +34,12 @@ class Follower : public std::enable_shared_from_this<Follower> {
   void ask_finder();
   void ask_peer();
   void handle_status(ProcessStatus status);
+  void ask_whether_behind();
+  void announce_peer();
   void ask_again(std::string problem);
   void ask_again(std::string problem, Duration delay);
 
-  /// Makes a callback that runs `step` unless the follower has gone or has started over.
+  /// Makes a callback that gives `step` a reply of this round, and asks again after a failure.
   template <typename Reply, typename Step>
   auto in_this_round(Step step);
 
@@ -53,7 +56,7 @@ class Follower : public std::enable_shared_from_this<Follower> {
   /// Set from a loss of the finder until the same peer answers again.
   bool may_hear_of_our_death_ = false;
   std::string problem_;
-  std::uint64_t round_ = 0;
+  Round round_;
   std::chrono::steady_clock::time_point round_start_;
   Timer retry_timer_;
   Subscription births_and_deaths_;

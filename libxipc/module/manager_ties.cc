@@ -7,6 +7,9 @@
 #include <cstring>
 #include <filesystem>
 
+#include <netinet/in.h>
+#include <algorithm>
+#include <map>
 #include "libxipc/base/environment.hh"
 #include "libxipc/base/number.hh"
 #include "libxipc/transports/ip_endpoint.hh"
@@ -15,22 +18,38 @@ namespace xipc {
 namespace {
 
 /// A finder that this process embeds has the port too, but its sockets close on exec.
-bool is_inherited_socket_on(int descriptor, std::uint16_t port) {
+std::optional<IpEndpoint> inherited_tcp_endpoint(int descriptor) {
   SocketAddress address;
-  if (::fcntl(descriptor, F_GETFD) != 0) return false;
-  if (::getsockname(descriptor, address.get(), &address.size) != 0) return false;
-  return address.storage.ss_family == AF_INET && IpEndpoint::of(address).port == port;
+  int protocol = 0;
+  socklen_t size = sizeof(protocol);
+  if (::fcntl(descriptor, F_GETFD) != 0 ||
+      ::getsockopt(descriptor, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) != 0 ||
+      ::getsockname(descriptor, address.get(), &address.size) != 0 ||
+      address.storage.ss_family != AF_INET || protocol != IPPROTO_TCP) {
+    return std::nullopt;
+  }
+  return IpEndpoint::of(address);
 }
 
+/// Only a socket at the finder's very address is surely the manager's. Then so are those that have
+/// its port at the manager's other addresses.
 bool close_inherited_finder_sockets(const FinderAddress& finder) {
   if (!finder.path.empty()) return false;
-  std::vector<Descriptor> inherited;
+  std::map<int, std::string> hosts;
   std::error_code no_proc;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
     const auto number = parse_integer<int>(entry.path().filename().native());
-    if (number && is_inherited_socket_on(*number, finder.port)) inherited.emplace_back(*number);
+    const auto endpoint = number ? inherited_tcp_endpoint(*number) : std::nullopt;
+    if (endpoint && endpoint->port == finder.port) hosts.emplace(*number, endpoint->host);
   }
-  return !inherited.empty();
+  if (hosts.empty()) return false;
+  const auto finders_host = look_up_host(finder.host);
+  const bool is_managers = std::ranges::any_of(hosts, [&](const auto& socket) {
+    return socket.second == "0.0.0.0" || (finders_host && socket.second == *finders_host);
+  });
+  if (!is_managers) return false;
+  for (const auto& socket : hosts) ::close(socket.first);
+  return true;
 }
 
 }  // namespace

@@ -33,7 +33,8 @@ Module::Core::Core(EventLoop loop, std::string_view class_name, ModuleOptions op
       logger_(std::string(class_name), options_.router.log_sink),
       systemd_(loop.context(), options_.systemd),
       router_(loop.context(), class_name, options_.router),
-      manager_timer_(loop) {
+      manager_timer_(loop),
+      stop_timer_(loop) {
   router_.on_startup([this] { start(); }).detach();
   router_.on_shutdown([this] { stop(0); }).detach();
   router_.on_finder_state([this](FinderState state) { handle_finder_state(state); }).detach();
@@ -76,6 +77,36 @@ Subscription Module::Core::follow(std::string_view class_name, PeerEvents events
   });
 }
 
+Subscription Module::Core::spawn_in(Hooks& hooks, detail::Spawn spawn) {
+  const auto scope = std::make_shared<detail::CoroutineScope>(loop_.context());
+  std::erase_if(scopes_, [](const auto& known) { return known.expired(); });
+  scopes_.push_back(scope);
+  auto start = [this, scope, spawn = std::move(spawn)]() mutable {
+    if (!scope->is_open()) return;
+    Subscription delay = stage_ == Stage::stopping ? delay_stop() : Subscription();
+    spawn(scope, [loop = loop_, delay = std::move(delay)](const std::exception_ptr& thrown) {
+      if (thrown) loop.rethrow_later(thrown);
+    });
+  };
+  hooks.add(std::move(start)).detach();
+  return Subscription([scope] { scope->close(); });
+}
+
+void Module::Core::end_coroutines() {
+  for (const auto& weak : std::exchange(scopes_, {})) {
+    if (const auto scope = weak.lock()) scope->close();
+  }
+}
+
+Subscription Module::Core::delay_stop() {
+  ++stop_delays_;
+  return Subscription([weak = weak_from_this()] {
+    if (const auto self = weak.lock(); self && --self->stop_delays_ == 0) {
+      self->loop_.post(weak_call(*self, &Core::shut_down_unless_delayed));
+    }
+  });
+}
+
 /// A missing peer shows only in the reason. "Not ready" would hold every commit, without limit.
 void Module::Core::show_status() {
   if (router_.status() != ProcessStatus::ready) return;
@@ -113,9 +144,31 @@ void Module::Core::wind_down() {
   followers_.clear();
   manager_watch_.reset();
   manager_timer_.cancel();
+  winding_down_since_ = std::chrono::steady_clock::now();
+  if (options_.stop_timeout != Duration::zero()) {
+    stop_timer_.start(options_.stop_timeout, [this] {
+      logger_.log(LogLevel::warning, "stopping, though its last steps outlast stop_timeout");
+      shut_down();
+    });
+  }
   stop_hooks_.run(loop_);
-  router_.shutdown([this](const Result<void>& result) { handle_shutdown(result); },
-                   options_.stop_timeout);
+  shut_down_unless_delayed();
+}
+
+void Module::Core::shut_down_unless_delayed() {
+  if (stop_delays_ == 0) shut_down();
+}
+
+void Module::Core::shut_down() {
+  const auto since = std::exchange(winding_down_since_, std::nullopt);
+  if (!since) return;
+  stop_timer_.cancel();
+  end_coroutines();
+  Duration time_left = options_.stop_timeout;
+  if (time_left != Duration::zero()) {
+    time_left = std::max(time_left - (std::chrono::steady_clock::now() - *since), Duration(1));
+  }
+  router_.shutdown([this](const Result<void>& result) { handle_shutdown(result); }, time_left);
 }
 
 void Module::Core::handle_shutdown(const Result<void>& result) {
@@ -144,6 +197,16 @@ Subscription Module::follow(std::string_view class_name, PeerEvents events) {
 Subscription Module::on_stop(UniqueFunction<void()> callback) {
   return core_->stop_hooks_.add(std::move(callback));
 }
+
+Subscription Module::spawn_on_start(detail::Spawn spawn) {
+  return core_->spawn_in(core_->start_hooks_, std::move(spawn));
+}
+
+Subscription Module::spawn_on_stop(detail::Spawn spawn) {
+  return core_->spawn_in(core_->stop_hooks_, std::move(spawn));
+}
+
+Subscription Module::delay_stop() { return core_->delay_stop(); }
 
 Subscription Module::on_stopped(UniqueFunction<void()> callback) {
   return core_->stopped_hooks_.add(std::move(callback));

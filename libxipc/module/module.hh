@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "libxipc/base/api.hh"
+#include "libxipc/module/coroutine_hooks.hh"
 #include "libxipc/module/systemd.hh"
 #include "libxipc/router/router.hh"
 
@@ -21,7 +22,7 @@ struct XIPC_API ModuleOptions {
   /// Unused under xorp_rtrmgr, where it would be the manager's own service that is meant.
   SystemdOptions systemd{};
 
-  /// How long the last calls may take. The manager sends SIGTERM after one second.
+  /// How long a stop may take, with its last calls. The manager sends SIGTERM after one second.
   Duration stop_timeout = std::chrono::milliseconds(500);
   /// How long a followed peer may say that it is starting or not ready, before it is used anyway.
   Duration peer_patience = std::chrono::seconds(5);
@@ -64,12 +65,28 @@ class XIPC_API Module {
   /// Runs once: at the manager's `startup`, or with no manager when the module has registered.
   Subscription on_start(UniqueFunction<void()> callback);
 
+  /// The same for a callable that returns `asio::awaitable<void>`. The coroutine is never resumed
+  /// after the module has stopped, or the subscription is cancelled.
+  template <detail::CoroutineCallback Coroutine>
+  Subscription on_start(Coroutine coroutine) {
+    return spawn_on_start(detail::spawning(std::move(coroutine)));
+  }
+
   /// Keeps the oldest instance of a class supplied with the module's state. It is ready again after
   /// it has restarted, and after the finder has dropped the module or has restarted itself.
   Subscription follow(std::string_view class_name, PeerEvents events);
 
   /// Runs once, as the module begins to stop. Its calls get `stop_timeout` to complete.
   Subscription on_stop(UniqueFunction<void()> callback);
+
+  /// The same for a coroutine, as on_start() takes. The module waits for its end.
+  template <detail::CoroutineCallback Coroutine>
+  Subscription on_stop(Coroutine coroutine) {
+    return spawn_on_stop(detail::spawning(std::move(coroutine)));
+  }
+
+  /// While the result is kept, a module that is stopping keeps its router, up to `stop_timeout`.
+  Subscription delay_stop();
 
   /// Runs once the router has shut down.
   Subscription on_stopped(UniqueFunction<void()> callback);
@@ -83,12 +100,17 @@ class XIPC_API Module {
   /// Runs the io_context until the module has stopped, and returns the status for main() to return.
   ///
   /// A death by a signal would stop the manager's whole router. So SIGTERM and SIGINT stop the
-  /// module, and are ignored once this returns; SIGPIPE is ignored; and an exception is logged and
-  /// stops the module with status 1. A program that runs the io_context itself gets none of that.
+  /// module, a second one ends the process with status 1, and both are ignored once this returns.
+  /// SIGPIPE is ignored, and an exception is logged and stops the module with status 1. A program
+  /// that runs the io_context itself gets none of that.
   [[nodiscard]] int run();
 
  private:
   class Core;
+
+  Subscription spawn_on_start(detail::Spawn spawn);
+  Subscription spawn_on_stop(detail::Spawn spawn);
+
   std::shared_ptr<Core> core_;
 };
 

@@ -14,8 +14,14 @@ namespace xipc {
 class Module::Core : public std::enable_shared_from_this<Core> {
  public:
   Core(EventLoop loop, std::string_view class_name, ModuleOptions options);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core() { end_coroutines(); }
 
   Subscription follow(std::string_view class_name, PeerEvents events);
+  /// `hooks` are those of the start or of the stop.
+  Subscription spawn_in(Hooks& hooks, detail::Spawn spawn);
+  Subscription delay_stop();
   void stop(int exit_status);
 
   /// Logs why, and stops with status 1.
@@ -32,6 +38,9 @@ class Module::Core : public std::enable_shared_from_this<Core> {
   void handle_finder_state(FinderState state);
   void show_status();
   void wind_down();
+  void shut_down_unless_delayed();
+  void shut_down();
+  void end_coroutines();
   void handle_shutdown(const Result<void>& result);
 
   EventLoop loop_;
@@ -46,9 +55,15 @@ class Module::Core : public std::enable_shared_from_this<Core> {
   Hooks start_hooks_;
   Hooks stop_hooks_;
   Hooks stopped_hooks_;
+  std::vector<std::weak_ptr<detail::CoroutineScope>> scopes_;
   std::list<std::shared_ptr<Follower>> followers_;
   std::optional<OutputReaderWatch> manager_watch_;
   Timer manager_timer_;
+
+  std::size_t stop_delays_ = 0;
+  /// Set from the hooks of the stop until the router is told to shut down.
+  std::optional<std::chrono::steady_clock::time_point> winding_down_since_;
+  Timer stop_timer_;
 };
 
 }  // namespace xipc

@@ -32,6 +32,11 @@ MonitorListener::MonitorListener(MethodHost& host, SessionGroup& group, std::str
       }));
 }
 
+void MonitorListener::close() {
+  acceptor_.reset();
+  for (const auto& [socket, session] : std::exchange(monitors_, {})) session->part(socket);
+}
+
 /// An abstract socket needs no folder that can be written, and leaves no file behind.
 Result<void> MonitorListener::open() {
   if (acceptor_) return {};
@@ -48,11 +53,12 @@ Result<void> MonitorListener::open() {
 
 void MonitorListener::admit(std::unique_ptr<Channel> channel) {
   const std::string refusal = reason_to_refuse(*channel);
+  const int socket = channel->prepare_to_sleep({.read = true}).waits[0].descriptor;
   const auto session =
       std::make_shared<MonitorSession>(group_.context(), std::move(channel), class_name_, refusal);
   if (refusal.empty()) {
-    ++monitors_;
-    group_.run(session, {}, [this] { --monitors_; });
+    monitors_[socket] = session;
+    group_.run(session, {}, [this, socket] { monitors_.erase(socket); });
     return;
   }
   group_.context()->logger.warn("refused monitors", "refusing a monitor: " + refusal);
@@ -66,7 +72,7 @@ std::string MonitorListener::reason_to_refuse(const Channel& channel) const {
   if (!credentials || (credentials->uid != 0 && credentials->uid != ::geteuid())) {
     return "only the target's own user, or root, may monitor it";
   }
-  if (monitors_ >= most_monitors) {
+  if (monitors_.size() >= most_monitors) {
     return fmt::format("the limit of {} monitors is reached", most_monitors);
   }
   return {};

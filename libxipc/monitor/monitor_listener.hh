@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "libxipc/dispatch/method_host.hh"
 #include "libxipc/io/acceptor.hh"
 #include "libxipc/io/session_group.hh"
 
 namespace xipc {
+
+class MonitorSession;
 
 /// Offers xipc_monitor/0.1, and admits monitors. It has no socket until one asks for it.
 class MonitorListener {
@@ -23,8 +26,8 @@ class MonitorListener {
   MonitorListener& operator=(const MonitorListener&) = delete;
   ~MonitorListener() = default;
 
-  /// Stops listening. The monitors that are attached last as long as the group.
-  void close() { acceptor_.reset(); }
+  /// Stops listening, and gives each monitor its last records.
+  void close();
 
  private:
   Result<void> open();
@@ -35,7 +38,8 @@ class MonitorListener {
   std::string class_name_;
   std::string socket_name_;
   std::shared_ptr<Acceptor> acceptor_;
-  std::size_t monitors_ = 0;
+  /// By their sockets.
+  std::map<int, std::shared_ptr<MonitorSession>> monitors_;
   std::vector<Subscription> methods_;
 };
 

@@ -1,5 +1,6 @@
 #include "libxipc/monitor/monitor_session.hh"
 
+#include "libxipc/monitor/last_records.hh"
 #include "libxipc/monitor/secrets.hh"
 #include "libxipc/wire/frame.hh"
 
@@ -110,6 +111,17 @@ void MonitorSession::start_watching(const stream::WatchArgs& wish) {
              .least_duration = Duration(static_cast<Duration::rep>(wish.least_duration))};
   attachment_ = context().observers.attach(*this);
   send<stream::WatchingMethod>({});
+}
+
+void MonitorSession::part(int socket) {
+  if (is_closed()) return;
+  if (is_open()) {
+    send_drops();
+    send<stream::PartMethod>({});
+  }
+  flush_at_once();
+  if (unsent_bytes() != 0) hand_over_last_records(socket, Session::stream().unsent_output());
+  close({ErrorCode::aborted, "the target ends"});
 }
 
 void MonitorSession::on_tick(Duration elapsed) {

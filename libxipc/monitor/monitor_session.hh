@@ -22,6 +22,10 @@ class MonitorSession final : public Session,
 
   [[nodiscard]] Role role() const override { return Role::monitored; }
 
+  /// For the target's end: gives the monitor all that is held for it, and closes. `socket` is the
+  /// channel's.
+  void part(int socket);
+
  private:
   using Record = xif::xipc_monitor_stream_v0_1::RecordArgs;
   class Pending;

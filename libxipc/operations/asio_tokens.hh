@@ -170,7 +170,8 @@ struct Initiation {
 }  // namespace detail
 
 template <typename Values, typename Token>
-struct TokenSupport {
+  requires(!MisfitCallback<Token, Values>)
+struct TokenSupport<Values, Token> {
   template <typename Name, typename Start>
   static auto initiate(const std::shared_ptr<Launcher>& launcher, Name name, Start start,
                        Token&& token, const CallOptions& options) {

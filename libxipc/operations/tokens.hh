@@ -39,10 +39,24 @@ concept PlainCallback =
       { callback(std::declval<Result<Values>>()) } -> std::same_as<void>;
     } || ...);
 
-/// If the compiler says that this is incomplete, include <libxipc/asio.hh>, which completion tokens
-/// need, or check the type that your callback takes.
+/// A function with one signature, which cannot be given the result.
+template <typename F, typename Values>
+concept MisfitCallback =
+    (std::is_pointer_v<std::decay_t<F>> || requires { &std::decay_t<F>::operator(); }) &&
+    !std::is_invocable_v<std::decay_t<F>, Result<Values>>;
+
+/// asio_tokens.hh has the real one. This is left only to say what is wrong.
 template <typename Values, typename Token>
-struct TokenSupport;
+struct TokenSupport {
+  static_assert(!MisfitCallback<Token, Values>,
+                "the callback must take a const xipc::Result<Reply>& of this method's Reply, or "
+                "a const xipc::Result<void>& if it returns nothing");
+  static_assert(MisfitCallback<Token, Values>,
+                "a completion token needs #include <libxipc/asio.hh>; a plain callback must take "
+                "an xipc::Result and return void");
+
+  static void initiate(auto&&...) {}
+};
 
 /// Starts a wait, which completes with a Result<void>. `name` must be a literal. `start` is as
 /// for a Launcher, and can be copied, since Asio's `deferred` may copy an operation.

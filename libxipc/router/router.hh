@@ -132,6 +132,7 @@ class XIPC_API Router final : public MethodHost {
     std::variant<std::monostate, std::string, Duration> subject{};
   };
 
+  [[nodiscard]] boost::asio::io_context* coroutine_context() const override { return &context(); }
   std::shared_ptr<Destination> destination(std::string_view name, std::string_view family);
 
   std::shared_ptr<RouterCore> core_;

@@ -5,4 +5,5 @@
 #include "libxipc/dispatch/method_host.hh"
 #include "libxipc/router/client.hh"
 #include "libxipc/router/router.hh"
+#include "libxipc/router/target_methods.hh"
 #include "libxipc/wire/fields.hh"

@@ -1,6 +1,7 @@
 #include "libxipc/serving/inspection.hh"
 
 #include "interfaces/messages/xipc_inspect_xif.hh"
+#include "libxipc/base/program_name.hh"
 
 namespace xipc {
 namespace {
@@ -57,7 +58,7 @@ bool carries_calls(const Session& session) {
 
 void append_connection(inspect::GetConnectionPageReply& table, const Session& session) {
   table.ids.push_back(session.peer().connection_id);
-  table.peers.push_back(session.peer().to_string());
+  table.peers.push_back(with_program(session.peer()));
   table.families.push_back(session.peer().family);
   table.outgoing.push_back(is_outgoing(session));
   table.queued_bytes.push_back(session.unsent_bytes());

@@ -4,62 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <vector>
 
+#include "libxipc/transports/parcel.hh"
 #include "libxipc/transports/socket_file.hh"
 
 namespace xipc {
 namespace {
-
-/// Text with descriptors attached, as sendmsg and recvmsg want it.
-class Parcel {
- public:
-  explicit Parcel(std::string text) : text_(std::move(text)) {
-    header_.msg_iov = &data_;
-    header_.msg_iovlen = 1;
-    header_.msg_control = control_.data();
-    header_.msg_controllen = control_.size();
-  }
-  Parcel(const Parcel&) = delete;
-  Parcel& operator=(const Parcel&) = delete;
-
-  msghdr* header() { return &header_; }
-  [[nodiscard]] std::string_view text() const { return text_; }
-
-  void attach(std::span<const Descriptor> descriptors) {
-    std::array<int, most_descriptors> numbers{};
-    for (std::size_t i = 0; i < descriptors.size(); ++i) numbers.at(i) = descriptors[i].get();
-    const std::size_t size = descriptors.size() * sizeof(int);
-    cmsghdr* rights = CMSG_FIRSTHDR(&header_);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(size);
-    std::memcpy(CMSG_DATA(rights), numbers.data(), size);
-    header_.msg_controllen = CMSG_SPACE(size);
-  }
-
-  /// Takes ownership of all that arrived. The kernel has closed any that did not fit.
-  std::vector<Descriptor> detach() {
-    std::vector<Descriptor> descriptors;
-    const cmsghdr* rights = CMSG_FIRSTHDR(&header_);
-    if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return descriptors;
-    for (std::size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
-      int number = -1;
-      std::memcpy(&number, CMSG_DATA(rights) + at, sizeof(number));
-      descriptors.emplace_back(number);
-    }
-    return descriptors;
-  }
-
- private:
-  static constexpr std::size_t most_descriptors = 4;
-
-  std::string text_;
-  iovec data_{.iov_base = text_.data(), .iov_len = text_.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> control_{};
-  msghdr header_{};
-};
 
 class HandoverListener final : public Listener {
  public:
@@ -115,7 +66,8 @@ class HandoverFamily final : public Family {
 
 Result<void> ControlSocket::send(std::string_view greeting,
                                  std::span<const Descriptor> descriptors) {
-  Parcel parcel{std::string(greeting)};
+  std::string text(greeting);
+  Parcel parcel(text.data(), text.size());
   parcel.attach(descriptors);
   // A caller that has left already is no reason to pause accepting. Its channel simply ends.
   if (::sendmsg(descriptor(), parcel.header(), MSG_NOSIGNAL) < 0 && errno != EPIPE) {
@@ -128,7 +80,8 @@ Result<bool> ControlSocket::receive(std::string_view greeting, std::span<Descrip
   if (auto connected = socket_->establish(); !connected || !*connected) return connected;
 
   // Signals may follow the greeting at once, and must stay in the socket.
-  Parcel parcel{std::string(greeting.size(), '\0')};
+  std::string text(greeting.size(), '\0');
+  Parcel parcel(text.data(), text.size());
   const Transfer got = transfer_of(::recvmsg(descriptor(), parcel.header(), MSG_CMSG_CLOEXEC));
   const auto refuse = [&](std::string_view reason) {
     return transport_failed(fmt::format("{} {}", socket_->peer_address(), reason));
@@ -137,7 +90,7 @@ Result<bool> ControlSocket::receive(std::string_view greeting, std::span<Descrip
   if (got.bytes == 0) return false;
 
   std::vector<Descriptor> descriptors = parcel.detach();
-  if (const auto heard = parcel.text().substr(0, got.bytes); heard != greeting) {
+  if (const auto heard = text.substr(0, got.bytes); heard != greeting) {
     return refuse(fmt::format("greets with {}, not {}", excerpt(heard), excerpt(greeting)));
   }
   if (descriptors.size() < into.size() && (parcel.header()->msg_flags & MSG_CTRUNC) != 0) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "libxipc/engine/channel.hh"
+#include "libxipc/io/fork_guard.hh"
 #include "libxipc/transports/descriptor.hh"
 
 namespace xipc {
@@ -49,6 +50,7 @@ class SocketChannel : public Channel {
 
  private:
   Descriptor socket_;
+  ForkGuard fork_guard_{socket_.get()};
   std::string peer_address_;
   /// Set until the socket is connected.
   std::unique_ptr<SocketAddress> connecting_to_;

@@ -125,12 +125,13 @@ class TcpFamily final : public Family {
 
 std::shared_ptr<const Family> make_tcp_family() { return std::make_shared<TcpFamily>(); }
 
-Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint) {
+Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint, bool may_come_later) {
   const auto address = endpoint.to_socket_address();
   if (!address) return address.error();
   auto socket = open_tcp_socket(*address);
   if (!socket) return socket.error();
   if (address->storage.ss_family == AF_INET6) turn_on(socket->get(), IPPROTO_IPV6, IPV6_V6ONLY);
+  if (may_come_later) turn_on(socket->get(), IPPROTO_IP, IP_FREEBIND);
   if (::bind(socket->get(), address->get(), address->size) != 0 ||
       ::listen(socket->get(), SOMAXCONN) != 0) {
     return system_failure("cannot listen on " + endpoint.to_string(), errno);

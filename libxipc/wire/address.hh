@@ -13,6 +13,10 @@
 #include "libxipc/base/bytes.hh"
 #include "libxipc/base/result.hh"
 
+#if __has_include(<fmt/core.h>)
+#include <fmt/core.h>
+#endif
+
 namespace xipc {
 
 /// An address in network byte order. Use it as Ipv4, Ipv6 or Mac.
@@ -149,3 +153,19 @@ struct std::hash<xipc::Prefix<A>> {
     return std::hash<A>{}(prefix.address()) + prefix.length();
   }
 };
+
+#if __has_include(<fmt/core.h>)
+template <std::size_t Size>
+struct fmt::formatter<xipc::Address<Size>> : fmt::formatter<fmt::string_view> {
+  auto format(const xipc::Address<Size>& address, auto& context) const {
+    return fmt::formatter<fmt::string_view>::format(address.to_string(), context);
+  }
+};
+
+template <typename A>
+struct fmt::formatter<xipc::Prefix<A>> : fmt::formatter<fmt::string_view> {
+  auto format(const xipc::Prefix<A>& prefix, auto& context) const {
+    return fmt::formatter<fmt::string_view>::format(prefix.to_string(), context);
+  }
+};
+#endif

@@ -12,7 +12,7 @@ Error copy_in_method(const Error& error, std::string_view method) {
 }
 
 Error wrong_reply(const Error& mismatch, std::string_view method) {
-  return in_method(bad_args("in the reply, " + mismatch.note), method);
+  return {ErrorCode::bad_reply, mismatch.note, std::string(method)};
 }
 
 }  // namespace xipc

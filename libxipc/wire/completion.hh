@@ -39,7 +39,8 @@ inline Result<Values> decode_outcome(const Outcome& outcome, std::string_view me
     return Values(*values);
   } else {
     std::conditional_t<std::is_void_v<Values>, NoArgs, Values> values{};
-    if (const auto unpacked = unpack(outcome.values, values); !unpacked) [[unlikely]] {
+    if (const auto unpacked = unpack(outcome.values, values, UnknownAtoms::ignore); !unpacked)
+        [[unlikely]] {
       return wrong_reply(unpacked.error(), method);
     }
     if constexpr (std::is_void_v<Values>) {

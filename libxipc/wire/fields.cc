@@ -39,7 +39,7 @@ bool any_named(const ArgsView& atoms) {
 }  // namespace
 
 Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> fields,
-                          std::span<Bytes> values) {
+                          std::span<Bytes> values, UnknownAtoms unknown) {
   const auto atoms = ArgsView::check(packed);
   if (!atoms) return atoms.error();
 
@@ -50,6 +50,7 @@ Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> 
     const auto index = by_name ? static_cast<std::size_t>(named - fields.begin()) : position;
     ++position;
     if (index >= fields.size()) {
+      if (unknown == UnknownAtoms::ignore) continue;
       return bad_args(fmt::format(
           "{} of type {} is not expected",
           atom.name.empty() ? fmt::format("unnamed atom {}", position) : excerpt(atom.name),

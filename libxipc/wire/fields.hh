@@ -11,6 +11,7 @@
 #include <tuple>
 #include <utility>
 
+#include <algorithm>
 #include "libxipc/base/api.hh"
 #include "libxipc/wire/args.hh"
 #include "libxipc/wire/list.hh"
@@ -31,6 +32,7 @@ struct Field {
 /// The arguments of a method that takes none.
 struct NoArgs {
   static constexpr auto xrl_fields() { return std::tuple{}; }
+  friend bool operator==(NoArgs, NoArgs) = default;
 };
 
 struct FieldShape {
@@ -40,10 +42,14 @@ struct FieldShape {
   AtomType member_type = AtomType::none;
 };
 
+/// An argument that is not known may change what a call means. A returned value cannot.
+enum class UnknownAtoms : std::uint8_t { refuse, ignore };
+
 /// Finds each field's value by name, or by position if no atom has a name. Fails with a 101 that
 /// names the field and both types.
 XIPC_API Result<void> match_fields(const PackedArgs& packed, std::span<const FieldShape> fields,
-                                   std::span<Bytes> values);
+                                   std::span<Bytes> values,
+                                   UnknownAtoms unknown = UnknownAtoms::refuse);
 
 namespace detail {
 
@@ -114,15 +120,37 @@ struct Fields<Struct, std::index_sequence<Index...>> {
   }
 
   [[gnu::noinline]] static Result<void> read_in_any_order(const PackedArgs& packed,
-                                                          [[maybe_unused]] Struct& into) {
+                                                          [[maybe_unused]] Struct& into,
+                                                          UnknownAtoms unknown) {
     static constexpr std::array<FieldShape, sizeof...(Index)> shapes{
         FieldAt<Struct, Index>::shape()...};
     std::array<Bytes, sizeof...(Index)> values{};
-    auto matched = match_fields(packed, shapes, values);
+    auto matched = match_fields(packed, shapes, values, unknown);
     if (matched) (FieldAt<Struct, Index>::read_matched(values[Index], into), ...);
     return matched;
   }
 };
+
+/// Views are equal if what they show is.
+template <typename T>
+bool same_value(const T& one, const T& other) {
+  if constexpr (std::is_same_v<T, ArgsView>) {
+    return same_value(one.bytes(), other.bytes());
+  } else if constexpr (std::equality_comparable<T>) {
+    return one == other;
+  } else {
+    return std::ranges::equal(one, other, same_value<std::ranges::range_value_t<T>>);
+  }
+}
+
+template <typename Struct>
+bool same_fields(const Struct& one, const Struct& other) {
+  return std::apply(
+      [&](const auto&... fields) {
+        return (same_value(one.*fields.member, other.*fields.member) && ...);
+      },
+      Struct::xrl_fields());
+}
 
 }  // namespace detail
 
@@ -135,11 +163,12 @@ ArgsWriter pack(const Struct& fields) {
 
 /// Views in `into` borrow from `packed`.
 template <typename Struct>
-Result<void> unpack(const PackedArgs& packed, Struct& into) {
+Result<void> unpack(const PackedArgs& packed, Struct& into,
+                    UnknownAtoms unknown = UnknownAtoms::refuse) {
   if (detail::Fields<Struct>::read_in_order(packed, into)) [[likely]] {
     return {};
   }
-  return detail::Fields<Struct>::read_in_any_order(packed, into);
+  return detail::Fields<Struct>::read_in_any_order(packed, into, unknown);
 }
 
 /// A copy of a handler's arguments whose views stay valid, for a handler that answers later.

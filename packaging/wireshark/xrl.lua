@@ -26,7 +26,7 @@ local CODES = {
   [OKAY] = "Okay", [101] = "Bad argument(s)", [102] = "Command failed",
   [200] = "Finder not present/ready", [201] = "Resolve failed", [202] = "No such method",
   [210] = "Transport failed", [211] = "Reply timed out", [212] = "Transient transport failure",
-  [220] = "Internal error", [230] = "Aborted",
+  [220] = "Internal error", [230] = "Aborted", [231] = "Bad reply",
 }
 
 local fields = {
@@ -354,7 +354,7 @@ end
 ---------------------------------------------------------------------------------------------------
 -- Pairing. The first pass sees the packets in order, and notes for later passes what it learns.
 
-local unanswered -- Exchanges, by their caller and id.
+local unanswered -- Lists of exchanges, by their caller and id.
 local exchanges -- Exchanges, by the packet, kind and id of either message.
 local owners -- Targets, by their keyed methods.
 
@@ -379,18 +379,30 @@ local function begin_exchange(call, pinfo)
   }
 end
 
+-- Of the calls that have one id, takes the one that began nearest that time, or else the last.
+local function take_call(calls, began)
+  local best = #calls
+  for i = began and 1 or #calls, #calls - 1 do
+    if math.abs(calls[i].began - began) < math.abs(calls[best].began - began) then best = i end
+  end
+  return table.remove(calls, best)
+end
+
 -- `forward` names the way that the message travels, and `back` the opposite way.
-local function pair(message, pinfo, forward, back)
+local function pair(message, pinfo, forward, back, began)
   if not message.id or message.kind == GIVE_UP or message.kind == FORGET_KEY then return end
   local id, asks = tostring(message.id), message.kind == CALL or message.kind == KEEPALIVE
   -- A libxipc target answers a greeting with a keepalive answer that has the first call's id.
   if message.kind == KEEPALIVE or message.kind == KEEPALIVE_ANSWER then id = "keepalive " .. id end
   local place = table.concat({ pinfo.number, tostring(asks), id }, " ")
+  local key = (asks and forward or back) .. " " .. id
   if not pinfo.visited and asks then
     exchanges[place] = begin_exchange(message, pinfo)
-    unanswered[forward .. " " .. id] = exchanges[place]
-  elseif not pinfo.visited and unanswered[back .. " " .. id] then
-    exchanges[place], unanswered[back .. " " .. id] = unanswered[back .. " " .. id], nil
+    unanswered[key] = began and unanswered[key] or {}
+    table.insert(unanswered[key], exchanges[place])
+  elseif not pinfo.visited and unanswered[key] then
+    exchanges[place] = take_call(unanswered[key], began)
+    if #unanswered[key] == 0 then unanswered[key] = nil end
     exchanges[place].reply_in = pinfo.number
     learn_owner(exchanges[place], message)
   end
@@ -507,8 +519,9 @@ end
 
 function capture.dissector(tvb, pinfo, tree)
   local message = read_message(read_record, tvb, 0, tvb:reported_len())
-  local way = (message.interface or "") .. " " .. tostring(message.outgoing)
-  pair(message, pinfo, way, way)
+  -- Files that were merged repeat interface numbers and ids. A reply also tells when its call was.
+  local way = table.concat({ message.watched or "", message.interface or "", tostring(message.outgoing) }, " ")
+  pair(message, pinfo, way, way, pinfo.abs_ts - (message.nanoseconds or 0) / 1e9)
   show_message(tree, tvb, pinfo, message)
 
   local from, to = message.peer or "", message.watched or ""

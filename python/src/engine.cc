@@ -22,6 +22,8 @@ constexpr std::size_t most_bytes_between_steps = std::size_t{256} << 10;
 // A loop that only starts calls must still take their results, or those would pile up.
 constexpr std::size_t most_undelivered = 1024;
 
+constexpr auto longest_wait_for_handler = std::chrono::seconds(2);
+
 Duration to_duration(double seconds) {
   constexpr double ten_years = 10 * 365 * 86400.0;
   if (!(seconds >= 0)) throw py::value_error("a timeout must be None, or at least 0");
@@ -77,8 +79,27 @@ Seconds Engine::time_to_step() const {
 void Engine::step() {
   if (!is_open()) return;
   calls_since_step_ = bytes_since_step_ = 0;
+  show_whether_stuck();
   live_->loop.step();
   pacer_.note_step(live_->router);
+}
+
+/// The library answers get_status by itself, and would go on saying "ready" of a bus whose handlers
+/// do not run.
+void Engine::show_whether_stuck() {
+  const bool is_stuck =
+      !requests_.empty() && Clock::now() - requests_moved_ > longest_wait_for_handler;
+  if (is_stuck == is_stuck_) return;
+  Router& router = live_->router;
+  if (router.status() != (is_stuck ? ProcessStatus::ready : ProcessStatus::not_ready)) return;
+  is_stuck_ = is_stuck;
+  if (is_stuck) {
+    router.set_status(ProcessStatus::not_ready,
+                      is_in_handler_ ? "Calls wait, since a handler does not return"
+                                     : "Calls wait, since the program does not run the bus");
+  } else {
+    router.set_status(ProcessStatus::ready, status_reason_);
+  }
 }
 
 void Engine::close() {
@@ -116,10 +137,10 @@ bool Engine::has_deliveries() const {
 
 void Engine::deliver() {
   check_owner();
-  const auto end = Clock::now() + delivery_time;
-  while (has_deliveries()) {
+  const auto start = Clock::now();
+  for (auto now = start; has_deliveries() && now - start < delivery_time; now = Clock::now()) {
+    if (news_.empty()) requests_moved_ = now;
     run_first(news_.empty() ? requests_ : news_);
-    if (Clock::now() >= end) return;
   }
 }
 
@@ -248,6 +269,7 @@ Id Engine::serve(const std::shared_ptr<Method>& method, const std::string& signa
     }
     const Id call = ++last_id_;
     live_->unanswered.emplace(call, std::move(responder));
+    if (requests_.empty()) requests_moved_ = Clock::now();
     requests_.emplace_back(
         [this, id, call, kept = std::move(*arguments)] { run_handler(id, call, kept); });
   };
@@ -321,6 +343,8 @@ void Engine::set_enabled(bool enabled) {
 
 void Engine::set_status(ProcessStatus status, std::string reason) {
   check();
+  is_stuck_ = false;
+  status_reason_ = reason;
   live_->router.set_status(status, std::move(reason));
 }
 

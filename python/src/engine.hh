@@ -73,6 +73,7 @@ class Engine {
 
   /// Whether deliver() has work. Inside a handler, other handlers are held back.
   [[nodiscard]] bool has_deliveries() const;
+  [[nodiscard]] bool is_in_handler() const { return is_in_handler_; }
   /// Runs receivers, watchers and handlers, for about a millisecond at most.
   void deliver();
 
@@ -139,6 +140,7 @@ class Engine {
   void tell_receiver(Id operation);
   void run_handler(Id subscription, Id call, const Args& arguments);
   RawResponder take_responder(Id call);
+  void show_whether_stuck();
 
   std::thread::id owner_ = std::this_thread::get_id();
   Callbacks callbacks_;
@@ -149,6 +151,10 @@ class Engine {
   std::deque<Delivery> news_;
   std::deque<Delivery> requests_;
   bool is_in_handler_ = false;
+  /// When a call was last taken from `requests_`, or came while that was empty.
+  std::chrono::steady_clock::time_point requests_moved_;
+  bool is_stuck_ = false;
+  std::string status_reason_ = "Ready";
   ReplyPacer pacer_;
   std::size_t calls_since_step_ = 0;
   std::size_t bytes_since_step_ = 0;

@@ -70,6 +70,8 @@ py::class_<T> bind_loop(py::module_& module, const char* name) {
 void bind_errors(py::module_& module) {
   py::register_local_exception<SetupError>(module, "SetupError");
   module.def("printable", [](const py::bytes& text) { return printable(std::string_view(text)); });
+  module.def("may_have_run",
+             [](std::uint32_t code) { return Error{ErrorCode{code}}.may_have_run(); });
   module.def("error_text", [](std::uint32_t code, std::string note, std::string method) {
     return Error{ErrorCode{code}, std::move(note), std::move(method)}.to_string();
   });
@@ -120,9 +122,10 @@ void bind_signatures(py::module_& module) {
   module.def("suggestion", [](const std::string& typed, const std::vector<std::string>& names) {
     return printable(tools::suggestion(typed, names));
   });
-  module.def("choose_method", [](const std::vector<MethodInfo>& methods, const std::string& name) {
-    return &tools::choose_method(methods, name) - methods.data();
+  module.def("methods_named", [](const std::vector<MethodInfo>& methods, const std::string& name) {
+    return tools::methods_named(methods, name);
   });
+  module.def("choose_method", &tools::choose_method, py::return_value_policy::copy);
 }
 
 void bind_engine(py::module_& module) {
@@ -142,6 +145,7 @@ void bind_engine(py::module_& module) {
       .def("check", &Engine::check)
       .def("check_owner", &Engine::check_owner)
       .def("has_deliveries", &Engine::has_deliveries)
+      .def("is_in_handler", &Engine::is_in_handler)
       .def("deliver", &Engine::deliver)
       .def("instance_name", &Engine::instance_name)
       .def("client", &Engine::client)

@@ -14,7 +14,7 @@ def test_dir_and_help_show_the_methods(sample):
 
 
 def test_a_method_is_chosen_as_xrl_does_it(sample):
-    with pytest.raises(AttributeError, match="could be other/0.1/twin or sample/0.1/twin"):
+    with pytest.raises(TypeError, match="could be other/0.1/twin or sample/0.1/twin"):
         sample.twin()
     with pytest.raises(AttributeError, match="did you mean history"):
         sample.histroy()
@@ -61,3 +61,35 @@ def test_bad_settings_are_named(xipc_finder, tmp_path):
     assert failure.value.code == xipc.Code.NO_FINDER
     with xipc.connect(listen=False) as bus, pytest.raises(xipc.SetupError, match="listen"):
         bus.watch("sample")
+
+
+def test_a_call_goes_on_meaning_what_it_did_when_a_target_gains_a_version(bus, tmp_path):
+    xif = tmp_path / "tab.xif"
+    xif.write_text("""
+        interface tab/0.10 { add ? key:txt & from:u32 -> by:txt; size -> by:txt; }
+        interface tab/0.9 { add ? key:txt -> by:txt; size -> by:txt; }
+    """)
+    versions = {"0.9": lambda **_: "old", "0.10": lambda **_: "new"}
+    bus.serve(xif, {f"tab/{v}/{name}": f for v, f in versions.items() for name in ("add", "size")})
+    tab = bus.target("python")
+    assert (tab.add(key="a").by, tab.add(key="a", from_=1).by, tab.size().by) == (
+        "old",
+        "new",
+        "old",
+    )
+    assert [reply.by for reply in tab.add.map([{"key": "a"}])] == ["old"]
+    with pytest.raises(TypeError, match="tab/0.10/add or tab/0.9/add, but none takes"):
+        tab.add(wrong=1)
+
+
+def test_an_interface_file_gives_the_methods_and_newer_values_do_no_harm(bus, server, tmp_path):
+    xif = tmp_path / "part.xif"
+    xif.write_text("interface sample/0.1 { history -> held:u32; note ? number:u32; absent; }")
+    sample = bus.target("sample", xif)
+    sample.note(number=4)
+    assert sample.history().held == 0
+    assert "echo" not in dir(sample)
+    with pytest.raises(xipc.Error) as failure:
+        sample.absent()
+    assert not failure.value.may_have_run
+    assert xipc.Error(xipc.Code.TIMED_OUT).may_have_run

@@ -41,7 +41,9 @@ class Host:
         self.loop = loop
         self._descriptor = engine.descriptor()
         self.is_turn_due = False
-        self._timer: asyncio.TimerHandle | None = None
+        # For a short delay, uvloop gives a plain Handle, which does not know its time.
+        self._timer: asyncio.Handle | None = None
+        self._timer_due = 0.0
         loop.add_reader(self._descriptor, self._turn)
         self.turn_soon()
 
@@ -100,7 +102,8 @@ class Host:
             self.turn_soon()
         elif due is not None:
             when = self.loop.time() + due
-            if self._timer is None or when < self._timer.when() - _TIMER_SLACK:
+            if self._timer is None or when < self._timer_due - _TIMER_SLACK:
                 if self._timer:
                     self._timer.cancel()
                 self._timer = self.loop.call_at(when, self._on_timer)
+                self._timer_due = when

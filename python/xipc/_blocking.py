@@ -1,21 +1,24 @@
 """The blocking interface. Receivers, watchers and handlers run while the bus's thread waits."""
 
 import collections
+import functools
 import threading
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Any
 
 from xipc import _core
 from xipc._bus import CLOSE_TIMEOUT, BaseBus, Event, Settings, log
+from xipc._cleanup import Cleanup
 from xipc._errors import Code, Error, logger
-from xipc._keeper import Keeper
+from xipc._keeper import Keeper, require_real_threads
 from xipc._serving import Service, StrPath
-from xipc._signatures import discover
+from xipc._signatures import declared_in, discover
 from xipc._targets import DEFAULT_WINDOW, BaseMethod, BaseTarget, Countdown, require_window
 
-_UNFINISHED: Any = object()
+_Outcome = list[Any]
+"""Empty until a call ends. The first item counts. The engine holds this, and not the Pending, which
+would keep a bus that has been dropped from being collected."""
 
 
 def connect(
@@ -55,13 +58,15 @@ class Bus(BaseBus):
     __module__ = "xipc"
 
     def __init__(self, settings: Settings) -> None:
+        require_real_threads()
         self._asked_to_stop = threading.Event()
-        callbacks = _core.Callbacks(
-            Pending._set_result, Pending._set_error, log, self._asked_to_stop.set
+        super().__init__(
+            settings, _core.Callbacks(list.append, _set_error, log, self._asked_to_stop.set)
         )
-        super().__init__(settings, callbacks)
         self._keeper = Keeper(self._engine)
-        self._abandon = weakref.finalize(self, _abandon, self._engine)
+        self._abandon = Cleanup(self, functools.partial(_abandon, self._engine))
+        self._services: set[Service] = set()
+        self._postponed_close: float | None = None
 
     def __enter__(self) -> "Bus":
         return self
@@ -71,9 +76,22 @@ class Bus(BaseBus):
     ) -> None:
         self.close(0 if kind is KeyboardInterrupt else CLOSE_TIMEOUT)
 
-    def target(self, name: str) -> "Target":
-        """The methods that a class or an instance has now. Raises Error if it is not alive."""
+    def target(
+        self,
+        name: str,
+        xif: StrPath | None = None,
+        *,
+        include_dirs: Iterable[StrPath] = (),
+        defines: Iterable[str] = (),
+    ) -> "Target":
+        """The methods that a class or an instance has now. Raises Error if it is not alive.
+
+        With an interface file, they are those that it declares, and nobody is asked.
+        """
         client = self._engine.client(name)
+        bind = functools.partial(Method, self, client)
+        if xif is not None:
+            return Target(name, declared_in(xif, include_dirs, defines), bind)
         steps = discover(name, self._files)
         try:
             question = next(steps)
@@ -87,7 +105,7 @@ class Bus(BaseBus):
                 else:
                     question = steps.send(reply)
         except StopIteration as end:
-            return Target(name, end.value, lambda info: Method(self, client, info))
+            return Target(name, end.value, bind)
 
     def wait_for_target(self, name: str, timeout: float | None = None) -> "Target":
         """As `target()`, once it is alive."""
@@ -107,7 +125,7 @@ class Bus(BaseBus):
         defines: Iterable[str] = (),
     ) -> Service:
         """Offers each method of the file for which `handlers` has an attribute or a key."""
-        service = Service(self._engine, lambda: None)
+        service = Service(self._engine, lambda: None, self._services)
         service._offer(xif, handlers, include_dirs, defines, spawn=None)
         self._wait_for(self._engine.wait_until_ready, self._timeout)
         return service
@@ -130,10 +148,16 @@ class Bus(BaseBus):
         self._asked_to_stop.set()
 
     def close(self, timeout: float = CLOSE_TIMEOUT) -> None:
-        """Gives pending calls `timeout` seconds to end, and leaves. The rest fail with 230."""
+        """Gives pending calls `timeout` seconds to end, and leaves. The rest fail with 230.
+
+        In a handler it returns at once, and the bus closes when that handler has answered.
+        """
         if not self._engine.is_open():
             return
         self._engine.check()
+        if self._engine.is_in_handler():
+            self._postponed_close = timeout
+            return
         try:
             if timeout != 0:
                 self._wait_for(self._engine.shutdown, timeout)
@@ -143,9 +167,9 @@ class Bus(BaseBus):
         finally:
             self._abandon()
 
-    def _wait_for(self, start: Callable[["Pending", Any], int], timeout: float | None) -> None:
+    def _wait_for(self, start: Callable[[_Outcome, Any], int], timeout: float | None) -> None:
         pending = Pending(self)
-        pending._operation = start(pending, timeout)
+        pending._operation = start(pending._outcome, timeout)
         pending._result_or_cancel()
 
     def _run_until(self, is_done: Callable[[], object], timeout: float | None) -> bool:
@@ -163,6 +187,14 @@ class Bus(BaseBus):
         with self._keeper.lock:
             self._keeper.step_when_due(0 if engine.has_deliveries() else longest)
         engine.deliver()
+        if self._postponed_close is not None and not engine.is_in_handler():
+            timeout, self._postponed_close = self._postponed_close, None
+            self.close(timeout)
+
+
+def _set_error(outcome: _Outcome, error: Error) -> None:
+    if not outcome:
+        outcome.append(_Failure(error))
 
 
 def _abandon(engine: _core.Engine) -> None:
@@ -181,29 +213,29 @@ class Pending:
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
-        self._outcome = _UNFINISHED
+        self._outcome: _Outcome = []
 
     def result(self) -> Any:
         """Waits for the Reply, or None if the method returns nothing. Raises Error."""
-        while self._outcome is _UNFINISHED:
+        while not self._outcome:
             self._bus._turn()
-        if type(self._outcome) is _Failure:
-            raise self._outcome.take()
-        return self._outcome
+        ending = self._outcome[0]
+        if type(ending) is _Failure:
+            raise ending.take()
+        return ending
 
     def done(self) -> bool:
         """Whether `result()` would return at once."""
-        if self._outcome is _UNFINISHED:
+        if not self._outcome:
             self._bus._turn(0)
-        return self._outcome is not _UNFINISHED
+        return bool(self._outcome)
 
     def cancel(self) -> None:
         """Ends it with 230, unless it has ended. If it was sent, the target may still run it."""
         self._bus._engine.cancel(self._operation)
-        if self._outcome is _UNFINISHED:
-            self._outcome = _Failure(Error(Code.ABORTED, "cancelled"))
-        if type(self._outcome) is _Failure:
-            self._outcome.take()
+        _set_error(self._outcome, Error(Code.ABORTED, "cancelled"))
+        if type(self._outcome[0]) is _Failure:
+            self._outcome[0].take()
 
     def _result_or_cancel(self) -> Any:
         try:
@@ -211,14 +243,6 @@ class Pending:
         except BaseException:
             self.cancel()
             raise
-
-    def _set_result(self, reply: Any) -> None:
-        if self._outcome is _UNFINISHED:
-            self._outcome = reply
-
-    def _set_error(self, error: Error) -> None:
-        if self._outcome is _UNFINISHED:
-            self._outcome = _Failure(error)
 
 
 class _Failure:
@@ -283,16 +307,17 @@ class Method(BaseMethod):
                 pending.cancel()
 
     def _start(self, arguments: dict[str, Any]) -> Pending:
-        codec = self._codec or self._known_codec()
+        codec = self._codec or self._codec_for(arguments)
         pending = Pending(self._bus)
-        operation = self._engine.call(self._client, codec, arguments, pending, self._timeout, True)
+        outcome = pending._outcome
+        operation = self._engine.call(self._client, codec, arguments, outcome, self._timeout, True)
         if not operation:
             countdown = Countdown(self._timeout)
             self._bus._wait_for(
                 lambda *rest: self._engine.wait_for_room(self._client, *rest), self._timeout
             )
             left = countdown.left()
-            operation = self._engine.call(self._client, codec, arguments, pending, left, False)
+            operation = self._engine.call(self._client, codec, arguments, outcome, left, False)
         pending._operation = operation
         return pending
 
@@ -312,7 +337,7 @@ class Watch:
         self._bus = bus
         events = self._events = collections.deque[Event]()
         subscription = bus._engine.watch(name, lambda *event: events.append(Event(*event)))
-        self._unsubscribe = weakref.finalize(self, bus._engine.unsubscribe, subscription)
+        self._unsubscribe = Cleanup(self, functools.partial(bus._engine.unsubscribe, subscription))
 
     def __enter__(self) -> "Watch":
         return self
@@ -340,5 +365,5 @@ class Watch:
         engine = self._bus._engine
         engine.check_owner()
         return self._bus._run_until(
-            lambda: self._events or not self._unsubscribe.alive or not engine.is_open(), timeout
+            lambda: self._events or not self._unsubscribe.is_due or not engine.is_open(), timeout
         )

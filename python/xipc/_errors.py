@@ -23,6 +23,7 @@ class Code(enum.IntEnum):
     NO_ROOM = 212
     INTERNAL_ERROR = 220
     ABORTED = 230
+    BAD_REPLY = 231
 
 
 class Error(Exception):
@@ -43,6 +44,11 @@ class Error(Exception):
         """The peer's own text, which `str()` escapes."""
         self.method = method
         """The method that was called, if the error ended a call."""
+
+    @property
+    def may_have_run(self) -> bool:
+        """False if the call was refused or never arrived, so that it is safe to make it again."""
+        return _core.may_have_run(self.code)
 
     def __str__(self) -> str:
         return _core.error_text(self.code, to_bytes(self.note), to_bytes(self.method))

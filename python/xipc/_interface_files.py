@@ -14,7 +14,6 @@ from xrlgen.preprocess import preprocess
 def declared_methods(
     path: Path, include_dirs: Iterable[str | os.PathLike[str]], defines: Iterable[str]
 ) -> list[tuple[str, str]]:
-    """Each method's full name, and its signature as `?arguments->values`."""
     try:
         source = preprocess(path, [os.fspath(folder) for folder in include_dirs], list(defines))
         unit = parse(tokenize(source, str(path)))

@@ -2,6 +2,7 @@
 
 import select
 import signal
+import sys
 import threading
 import time
 
@@ -11,6 +12,18 @@ from xipc import _core
 _PATIENCE = 0.05
 # A signal handler that makes a call may take the reply that the interrupted wait was sleeping for.
 _LONGEST_SLEEP = 1.0
+
+
+def require_real_threads() -> None:
+    """As a greenlet, the keeper would block its owner's signals, and fight it for the loop."""
+    checks = {"gevent.monkey": "is_module_patched", "eventlet.patcher": "is_monkey_patched"}
+    for name, check in checks.items():
+        is_patched = getattr(sys.modules.get(name), check, None)
+        if is_patched and any(map(is_patched, ("thread", "threading", "select"))):
+            raise _core.SetupError(
+                f"xipc.connect() needs real threads, which {name.partition('.')[0]} has patched"
+                " away: use xipc.aio, or a process that is not patched"
+            )
 
 
 class Keeper:

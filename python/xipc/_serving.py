@@ -2,19 +2,17 @@
 
 import inspect
 import logging
-import os
 import textwrap
 import traceback
+import weakref
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from xipc import _core
 from xipc._errors import Code, Error, logger
-from xipc._signatures import codec, names_of, python_names
+from xipc._signatures import StrPath as StrPath
+from xipc._signatures import codec, names_of, python_names, read_xif
 from xipc._values import Reply, printable, to_bytes
-
-StrPath = str | os.PathLike[str]
 
 Spawn = Callable[["Handler", int, Awaitable[object]], None]
 """Answers that call of that handler, once the awaitable has ended."""
@@ -97,16 +95,26 @@ class Service:
 
     __module__ = "xipc"
 
-    def __init__(self, engine: _core.Engine, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, engine: _core.Engine, on_change: Callable[[], None], owner: set["Service"] | None
+    ) -> None:
+        # The collector cannot see through the engine. So for a bus that ends when it is dropped,
+        # the `owner` keeps the handlers, which may well refer to that bus.
         self._engine = engine
         self._on_change = on_change
+        self._owner = owner
+        self._handlers: list[Handler] = []
         self._subscriptions: list[int] = []
+        if owner is not None:
+            owner.add(self)
 
     def close(self) -> None:
         """Withdraws the methods."""
         self._engine.check_owner()
         for subscription in self._subscriptions:
             self._engine.unsubscribe(subscription)
+        if self._owner is not None:
+            self._owner.discard(self)
         self._on_change()
 
     def _offer(
@@ -118,10 +126,7 @@ class Service:
         spawn: Spawn | None,
     ) -> None:
         """Offers all that have a handler, or none."""
-        # Most programs only call, and need not load the parser.
-        from xipc._interface_files import declared_methods
-
-        methods = declared_methods(Path(xif), include_dirs, defines)
+        methods = read_xif(xif, include_dirs, defines)
         spellings = python_names(name.rpartition("/")[2] for name, _ in methods)
         keys = set(handlers) if isinstance(handlers, Mapping) else set()
         if unknown := keys.difference(spellings, dict(methods)):
@@ -134,7 +139,9 @@ class Service:
                 if spawn is None and inspect.iscoroutinefunction(function):
                     raise TypeError(f"the handler of {name} is async, so it needs xipc.aio")
                 handler = Handler(self._engine, name + signature, function, spawn)
-                self._subscriptions.append(self._engine.serve(handler.codec, signature, handler))
+                self._handlers.append(handler)
+                held = handler if self._owner is None else weakref.proxy(handler)
+                self._subscriptions.append(self._engine.serve(handler.codec, signature, held))
         except BaseException:
             self.close()
             raise

@@ -6,7 +6,7 @@ import math
 import textwrap
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from xipc import _core
@@ -33,6 +33,8 @@ class BaseMethod:
         self._timeout = timeout
         signature = info.signature
         self._codec = None if signature is None else codec(info.name, signature)
+        self._namesakes: Sequence[_core.MethodInfo] = ()
+        self._codecs: dict[frozenset[str], _core.Method] = {}
         doc = "".join(f"\n{printable(line)}" for line in info.doc.splitlines())
         self.__doc__ = _heading(info) + textwrap.indent(doc, "    ")
 
@@ -57,14 +59,37 @@ class BaseMethod:
         other._timeout = seconds
         return other
 
-    def _known_codec(self) -> _core.Method:
-        if self._codec is None:
-            raise _core.SetupError(
-                f"the signature of {printable(self._info.name)} is not known, and a wrong call can "
-                "kill an XORP daemon: name the folder of XORP's .xrls files with connect(xrls=...) "
-                "or XIPC_XRLS_PATH"
-            )
-        return self._codec
+    def _among(self: _Self, namesakes: Sequence[_core.MethodInfo]) -> _Self:
+        """Makes it stand for whichever of these methods fits the arguments of each call."""
+        if len(namesakes) > 1:
+            self._namesakes = namesakes
+            self._codec = None
+        return self
+
+    def _codec_for(self, arguments: Iterable[str]) -> _core.Method:
+        names = frozenset(arguments)
+        if names not in self._codecs:
+            info = self._namesake_for(names) if self._namesakes else self._info
+            if info.signature is None:
+                raise _core.SetupError(
+                    f"the signature of {printable(info.name)} is not known, and a wrong call can "
+                    "kill an XORP daemon: give target() its .xif file, or name the folder of "
+                    "XORP's .xrls files with connect(xrls=...) or XIPC_XRLS_PATH"
+                )
+            self._codecs[names] = codec(info.name, info.signature)
+        return self._codecs[names]
+
+    def _namesake_for(self, names: Iterable[str]) -> _core.MethodInfo:
+        lists = [each.signature.arguments for each in self._namesakes if each.signature]
+        on_wire = {
+            spelling: argument.name
+            for arguments in lists
+            for spelling, argument in zip(names_of(arguments), arguments, strict=True)
+        }
+        try:
+            return _core.choose_method(self._namesakes, [on_wire.get(each, each) for each in names])
+        except _core.SetupError as error:
+            raise TypeError(printable(str(error))) from None
 
 
 class BaseTarget(Generic[_Method]):
@@ -86,8 +111,8 @@ class BaseTarget(Generic[_Method]):
                 setattr(self, spelling, method)
         self._name = name
         self._infos = methods
-        self._methods = bound
         self._bind = bind
+        self._by_name: dict[str, _Method] = {}
         self.__doc__ = "\n\n".join(method.__doc__ or "" for method in bound)
 
     def __repr__(self) -> str:
@@ -105,10 +130,13 @@ class BaseTarget(Generic[_Method]):
         """Takes `name`, `interface/name`, `interface/version/name`, or that with a signature."""
         if "?" in name or "->" in name:
             return self._bind(_core.MethodInfo(name))
-        try:
-            return self._methods[_core.choose_method(self._infos, to_bytes(name))]
-        except _core.SetupError as error:
-            raise LookupError(printable(f"{self._name}: {error}")) from None
+        if name not in self._by_name:
+            try:
+                namesakes = _core.methods_named(self._infos, to_bytes(name))
+            except _core.SetupError as error:
+                raise LookupError(printable(f"{self._name}: {error}")) from None
+            self._by_name[name] = self._bind(namesakes[0])._among(namesakes)
+        return self._by_name[name]
 
     # Otherwise `in` and `for` would try the indices 0, 1 and so on.
     __iter__ = None

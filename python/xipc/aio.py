@@ -16,9 +16,10 @@ from typing import Any
 from xipc import _core
 from xipc._asyncio_host import Host, Operation, set_error, set_result
 from xipc._bus import CLOSE_TIMEOUT, BaseBus, Event, Settings, log
+from xipc._cleanup import Cleanup
 from xipc._errors import Code, Error, logger
 from xipc._serving import Handler, Service, StrPath
-from xipc._signatures import discover
+from xipc._signatures import declared_in, discover
 from xipc._targets import DEFAULT_WINDOW, BaseMethod, BaseTarget, Countdown, require_window
 
 __all__ = ["Bus", "Method", "Target", "Watch", "connect"]
@@ -48,7 +49,8 @@ class Bus(BaseBus):
         self._host = Host(self._engine, loop)
         self._handler_tasks: set[asyncio.Future[object]] = set()
         self._watches: weakref.WeakSet[Watch] = weakref.WeakSet()
-        weakref.finalize(self, self._host.abandon)
+        self._postponed_closes: set[asyncio.Task[None]] = set()
+        self._abandon = Cleanup(self, self._host.abandon)
 
     def __await__(self) -> Generator[Any, None, "Bus"]:
         return self.__aenter__().__await__()
@@ -67,10 +69,19 @@ class Bus(BaseBus):
         is_interrupted = kind is not None and not issubclass(kind, Exception)
         await self.close(0 if is_interrupted else CLOSE_TIMEOUT)
 
-    async def target(self, name: str) -> "Target":
-        """The methods that a class or an instance has now. Raises Error if it is not alive."""
-        client = self._engine.client(name)
+    async def target(
+        self,
+        name: str,
+        xif: StrPath | None = None,
+        *,
+        include_dirs: Iterable[StrPath] = (),
+        defines: Iterable[str] = (),
+    ) -> "Target":
+        """As `xipc.Bus.target()`."""
         turn = asyncio.Lock()
+        bind = functools.partial(Method, self, self._engine.client(name), turn=turn)
+        if xif is not None:
+            return Target(name, declared_in(xif, include_dirs, defines), bind)
         steps = discover(name, self._files)
         try:
             question = next(steps)
@@ -84,7 +95,7 @@ class Bus(BaseBus):
                 else:
                     question = steps.send(reply)
         except StopIteration as end:
-            return Target(name, end.value, lambda info: Method(self, client, info, turn))
+            return Target(name, end.value, bind)
 
     async def wait_for_target(self, name: str, timeout: float | None = None) -> "Target":
         """As `target()`, once it is alive."""
@@ -110,7 +121,7 @@ class Bus(BaseBus):
 
         With `cancel_given_up`, that task is cancelled when nobody waits for its answer any more.
         """
-        service = Service(self._engine, self._host.turn_soon)
+        service = Service(self._engine, self._host.turn_soon, None)
         spawn = functools.partial(self._spawn, cancel_given_up)
         service._offer(xif, handlers, include_dirs, defines, spawn)
         await self._wait_for(self._engine.wait_until_ready, self._timeout)
@@ -132,10 +143,18 @@ class Bus(BaseBus):
         self._stopped.set()
 
     async def close(self, timeout: float = CLOSE_TIMEOUT) -> None:
-        """Gives calls and handlers `timeout` seconds to end, and leaves. The rest are aborted."""
+        """Gives calls and handlers `timeout` seconds to end, and leaves. The rest are aborted.
+
+        In a handler it returns at once, and the bus closes when that handler has answered.
+        """
         if not self._engine.is_open():
             return
         self._engine.check()
+        if (handler := asyncio.current_task()) and handler in self._handler_tasks:
+            handler.add_done_callback(
+                lambda _: self._postponed_closes.add(asyncio.create_task(self.close(timeout)))
+            )
+            return
         try:
             if timeout != 0:
                 await self._wait_for(self._engine.shutdown, timeout)
@@ -145,7 +164,7 @@ class Bus(BaseBus):
         finally:
             self._host.close()
             self._stopped.set()
-            for task in self._handler_tasks - {asyncio.current_task()}:
+            for task in self._handler_tasks:
                 task.cancel()
             for watch in list(self._watches):
                 watch.close()
@@ -244,7 +263,7 @@ class Method(BaseMethod):
     def _send(
         self, future: object, arguments: dict[str, Any], timeout: float | None, needs_room: bool
     ) -> int:
-        codec = self._codec or self._known_codec()
+        codec = self._codec or self._codec_for(arguments)
         if not self._host.is_turn_due:
             self._host.check()
             self._host.turn_soon()
@@ -284,13 +303,19 @@ class Watch:
         # None marks the end.
         events = self._events = asyncio.Queue[Event | None]()
         subscription = bus._engine.watch(name, lambda *event: events.put_nowait(Event(*event)))
-        self._unsubscribe = weakref.finalize(self, bus._engine.unsubscribe, subscription)
+        self._unsubscribe = Cleanup(self, functools.partial(bus._engine.unsubscribe, subscription))
         bus._host.turn_soon()
 
     def __enter__(self) -> "Watch":
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Watch":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
         self.close()
 
     async def __aiter__(self) -> AsyncIterator[Event]:

@@ -16,16 +16,19 @@ SECTIONS = {
     "Routers": "Router RouterOptions FinderAddress Limits FinderState TargetEvent ProcessStatus "
     "Subscription LogLevel LogSink Duration describe",
     "Calling": "Client CallOptions",
-    "Serving": "serve co_serve co_reply IfGivenUp Responder RawResponder Kept Peer Credentials",
+    "Serving": "serve co_serve CoResult co_reply IfGivenUp Responder RawResponder Kept Peer "
+    "Credentials",
     "Errors": "Result Error ErrorCode Failure SetupError bad_args command_failed transport_failed "
     "system_failure printable",
     "Addresses": "Address Prefix to_asio from_asio",
     "Values": "List Bytes bytes_of text_of Args ArgsView AtomView AtomType Xrl parse_args "
     "add_parsed to_text value_text",
     "Daemons": "Module ModuleOptions PeerEvents SystemdNotifier SystemdOptions Testbed",
+    "Routes": "RouteTable RouteTableOptions OpenTable IpRoute RouteStatus RouteState RouteCounts "
+    "StandInRib",
     "Embedding a finder": "finder::Server finder::ServerOptions finder::Permits",
     "Other loops and bindings": "GuestLoop RemoteMethod ArgsWriter pack Completion Outcome "
-    "PackedArgs unpack MethodHost Handler",
+    "PackedArgs unpack UnknownAtoms MethodHost Handler",
     "Transports": "Family ListenOptions Accounts Listener Channel Transfer Interest SleepPlan "
     "Waker",
 }
@@ -35,6 +38,7 @@ UMBRELLAS = (
     "xipc.hh",
     "asio.hh",
     "module.hh",
+    "route_table.hh",
     "testbed.hh",
     "finder/server.hh",
     "transports/family.hh",

@@ -8,6 +8,7 @@ _PUBLIC_HEADERS = (
     "libxipc/xipc.hh",
     "libxipc/asio.hh",
     "libxipc/module.hh",
+    "libxipc/route_table.hh",
     "libxipc/testbed.hh",
     "libxipc/finder/server.hh",
     "libxipc/transports/family.hh",

@@ -28,6 +28,7 @@ LAYERS = (
     "router",
     "finder",
     "module",
+    "rib",
     "testbed",
 )
 
@@ -50,7 +51,10 @@ _PROGRAMS: dict[str, tuple[list[str], Sequence[str]]] = {
     "test_xrl_receiver": (["tools/pair/receiver*.cc"], ()),
     "call_xrl": ([f"tools/call_xrl/{name}" for name in ENTRY_POINTS], CALL_XRL_FOLDERS),
     "xrl": ([f"tools/xrl/{name}" for name in ENTRY_POINTS], XRL_FOLDERS),
-    "route_feed": (["tools/route_feed/*.cc", "tools/common/line_reader.cc"], ()),
+    "route_feed": (
+        [*(f"tools/route_feed/{name}" for name in ENTRY_POINTS), "tools/common/line_reader.cc"],
+        ["tools/route_feed"],
+    ),
     "hello": (["examples/hello/*.cc"], ()),
     "xorp_beacon": (["examples/beacon/main.cc"], ()),
 }

@@ -10,8 +10,9 @@ from tests.interop.dummy_router import NO_ROUTE, DummyRouter
 from tests.interop.managed_router import PATIENCE, ManagedRouter
 from tests.interop.router_configs import configuration
 from tests.interop.xorp_root import assemble_root
+from tests.support.doc_code import compile_like_the_build, write_source
 from tests.support.hosts import Network
-from tests.support.rig import SOURCE_DIR, eventually, program_path
+from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually, program_path
 
 EXAMPLE = SOURCE_DIR / "examples/beacon"
 FIRST, SECOND = "198.51.100.0/24", "203.0.113.0/24"
@@ -87,7 +88,7 @@ def test_it_is_configured_shown_deleted_and_added_again_at_once(router_with, ada
     assert re.search(rf"{FIRST}\s+\[\w+\(190\)/1\]\s+> to 192.0.2.7", in_the_rib), in_the_rib
     accepted, refused = shown_routes(router)
     assert accepted == (FIRST, "192.0.2.7", "in the RIB")
-    assert refused[2].startswith("Could not add IPv4 route")
+    assert refused[2] == "waiting for a link to the next hop"
     assert "reason: Ready" in router.xorpsh("show beacon status").stdout
 
     commit(router, set_route(FIRST, "192.0.2.8"), set_route(SECOND, "192.0.2.9"))
@@ -110,6 +111,40 @@ def test_it_is_configured_shown_deleted_and_added_again_at_once(router_with, ada
     assert "xorp_beacon" not in router.daemons()
     assert router.log().count("Module normal exit: beacon") == 3
     assert "Killing module: beacon" not in router.log()
+
+
+@pytest.mark.parametrize("adapted", [False, True], ids=["stock", "xipc_run"])
+def test_its_routes_follow_the_links_into_the_kernel(router_with, adapted):
+    router = router_with("beacon", "xorp_beacon", EXAMPLE, adapted)
+    router.boot(configuration(1, []) + BOOT_WITH_A_ROUTE)
+    router.wait_until_configured()
+    commit(router, set_route(SECOND, "10.99.0.1"))
+    expect_routes(router, {FIRST: "192.0.2.7"})
+
+    for link in ("wire", "wire_end"):
+        router.ip(f"link set {link} down")
+        router.wait_for(lambda: shown_routes(router)[0][2] != "in the RIB", "beacon to say so")
+        router.ip(f"link set {link} up")
+        expect_routes(router, {FIRST: "192.0.2.7"})
+    router.set_up("sh", "-c", "printf 'link set wire %s\\n' down up | ip -batch -")
+    expect_routes(router, {FIRST: "192.0.2.7"})
+
+    commit(router, "set interfaces interface lan vif lan address 10.99.0.2 prefix-length 24")
+    expect_routes(router, {FIRST: "192.0.2.7", SECOND: "10.99.0.1"})
+    assert router.deaths_by_signal() == set()
+
+
+def test_a_flap_while_it_is_stopped_costs_no_route(router):
+    """It sleeps until the stock RIB has given up telling it of links."""
+    beacon = router.daemons()["xorp_beacon"]
+    os.kill(beacon, signal.SIGSTOP)
+    router.ip("link set lan down")
+    router.wait_for(lambda: "Fatal error during route redis" in router.log(), "the feed to end")
+    router.ip("link set wire down")
+    router.ip("link set wire up")
+    os.kill(beacon, signal.SIGCONT)
+    expect_routes(router, {FIRST: "192.0.2.7"})
+    assert router.deaths_by_signal() == set()
 
 
 @pytest.mark.parametrize("options", [[], ["-d"]], ids=["foreground", "detached"])
@@ -231,3 +266,27 @@ def test_a_skeleton_works_as_it_is_written(rig, router_with):
         "&a-b:u64=5000000000&_:ipv6net=2001:db8::/32",
         "set_targetname?name:txt=other",
     }
+
+
+IMPORTER_MAIN = """
+int main() {
+  asio::io_context io;
+  xipc::Module module(io, "importer");
+  Importer importer(module);
+  xipc::RouteTable table(module);
+  table.add({*xipc::Ipv4Net::parse("198.51.100.0/24"), *xipc::Ipv4::parse("192.0.2.7")});
+  return module.run();
+}
+"""
+
+
+def test_the_manuals_importer_hears_of_the_routes_of_a_table_beside_it(rig, stock):
+    source = write_source(SOURCE_DIR / "docs/modules.md", rig.dir)
+    source.write_text(source.read_text() + IMPORTER_MAIN)
+    library = [f"-L{BUILD_DIR}/lib", "-lxipc", f"-Wl,-rpath,{BUILD_DIR}/lib"]
+    compile_like_the_build(source, "-o", rig.dir / "importer", *library)
+    rig.start_finder(program=stock("xorp_finder"))
+    DummyRouter(rig, stock).add_interface()
+    importer = rig.start(rig.dir / "importer")
+    eventually(lambda: f"add {FIRST} via 192.0.2.7" in importer.output(), "the table's route")
+    assert "add 192.0.2.0/24 " in importer.output()

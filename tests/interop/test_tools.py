@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.interop.dummy_router import DummyRouter
 from tests.support.rig import eventually
 from tests.support.tool_support import PING, events, start_target, xrl_json
 
@@ -92,3 +93,20 @@ def test_xrl_against_the_rib(rig, stock, program_of, finder_side):
     rib.kill()
     eventually(lambda: ("death", "rib") in events(watcher), "the RIB's death")
     assert events(watcher).count(("birth", "rib")) == 1
+
+
+def test_looking_at_a_stock_router_leaves_no_warning_in_its_log(rig, stock):
+    finder = rig.start_finder(program=stock("xorp_finder"))
+    router = DummyRouter(rig, stock)
+    before = finder.errors() + router.rib.errors()
+    for command in (
+        "metrics",
+        "top -n1 -d10ms",
+        "stats rib",
+        "describe rib",
+        "monitor rib",
+        "health",
+    ):
+        rig.run("xrl", *command.split())
+    assert rig.run("xrl", "call", "rib", "get_status").returncode == 0
+    assert finder.errors() + router.rib.errors() == before

@@ -110,14 +110,20 @@ def test_a_forked_child_serves_and_cleans_up(rig, finder, habit, family):
     shut_down_and_see_it_clean_up(rig)
 
 
-def test_a_helper_that_closes_its_descriptors_does_not_keep_a_dead_parent_registered(rig, finder):
-    first = rig.start("habitual", "helper", stdin=subprocess.PIPE)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_forked_helper_keeps_nothing_of_a_dead_parent_alive(rig, finder, family):
+    first = rig.start("habitual", env={"XORP_PF": family}, stdin=subprocess.PIPE)
+    caller = Puppet(rig, "caller", "seqpacket")
     assert serving_pid(rig) == first.pid
+    assert caller.call(GET_PID).family == FAMILIES[family]
+    caller.send("habitual/puppet/0.1/fork_and_hold")
     children = Path(f"/proc/{first.pid}/task/{first.pid}/children")
     helper = int(eventually(children.read_text, "the helper to start"))
+    assert serving_pid(rig) == first.pid
     with first.stdin:
         first.kill()
         first.wait()
+        assert caller.next_ending().code == 210
         second = rig.start("habitual")
         assert serving_pid(rig) == second.pid
         assert Path(f"/proc/{helper}/fd/0").exists()

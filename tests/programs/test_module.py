@@ -1,12 +1,15 @@
 """A module as a process: its exits, and a stand-in for the manager that starts it."""
 
+import functools
 import os
 import signal
 import socket
 
 import pytest
 
+from tests.support.relay import Relay
 from tests.support.rig import SOURCE_DIR, eventually
+from tests.support.tool_support import xrl_json
 
 EXAMPLE = SOURCE_DIR / "examples/beacon"
 
@@ -14,6 +17,11 @@ EXAMPLE = SOURCE_DIR / "examples/beacon"
 def call(rig, method):
     answer = rig.run("call_xrl", "-r", 20, f"echo/{method}")
     assert answer.returncode == 0, answer.stderr
+
+
+def calls_served(rig, target, method):
+    methods = xrl_json(rig, "stats", "--all", target)["methods"]
+    return next(row["calls"] for row in methods if method in row.values())
 
 
 @pytest.fixture
@@ -52,7 +60,37 @@ def test_a_signal_stops_it_cleanly(rig, module, number):
 def test_no_number_of_signals_kills_it(module):
     while module.poll() is None:
         module.terminate()
-    assert module.returncode == 0
+    assert module.returncode in (0, 1)
+
+
+def test_a_second_signal_ends_a_stop_that_is_stuck(rig):
+    rig.start_finder()
+    module = rig.start("echo_module", env={"ECHO_STUCK": "1"})
+    eventually(lambda: module.output() == "started\n", "the module to start")
+    module.terminate()
+    eventually(lambda: "stopping" in module.output(), "the stop to begin")
+    eventually(lambda: module.terminate() or module.poll() is not None, "the module to end")
+    assert module.returncode == 1
+    assert "a second signal came" in module.errors()
+
+
+def test_it_supplies_a_peer_only_when_that_has_heard_of_its_death(rig):
+    """The peer's link to the finder is slow, and the module's is cut."""
+    rig.start_finder()
+    with Relay(rig.port) as slow, Relay(rig.port) as cut:
+        rib = rig.start("small_rib", env={"XORP_FINDER_SERVER_PORT": str(slow.port)})
+        env = {"XORP_FINDER_SERVER_PORT": str(cut.port), "ECHO_FOLLOWS": "rib"}
+        module = rig.start("echo_module", env=env)
+        eventually(lambda: "ready" in module.output(), "the peer to be ready")
+        with slow.holding_replies():
+            cut.hang_up()
+            eventually(lambda: "lost" in module.output(), "the loss")
+            asks = functools.partial(calls_served, rig, "finder", "xipc_directory/0.1/is_behind")
+            before = asks()
+            eventually(lambda: asks() >= before + 2, "the module to ask twice")
+            assert module.output().count("ready") == 1
+        eventually(lambda: module.output().count("ready") == 2, "the peer to be ready again")
+        assert "the death of echo" in rib.errors()
 
 
 def test_an_exception_is_an_exit_with_1_and_no_abort(rig, module):

@@ -268,7 +268,9 @@ def test_a_caller_that_never_reads_its_deferred_replies_pays_at_the_limit(rig, f
             while_deaf.enter_context(procfs.stopped(deaf.pid))
         eventually(lambda: "has stalled" in target.process.errors(), "the caller to be dropped")
         if not procfs.is_sanitized(target.pid):
-            assert procfs.status_number(target.pid, "VmHWM") - before_kib < 32 * 1024
+            # While TCP's buffers still grow, the caller seems to read.
+            most_mib = 48 if family == "t" else 32
+            assert procfs.status_number(target.pid, "VmHWM") - before_kib < most_mib * 1024
 
     endings = [deaf.next_ending() for _ in range(calls)]
     assert {ending.code for ending in endings} <= {100, 210}

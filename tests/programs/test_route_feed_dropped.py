@@ -47,7 +47,7 @@ def test_it_feeds_again_after_each_drop_and_still_owns_the_table(rig, finder):
             wait_for_death(rib, drops)
         assert wait_until_fed(feed, drops + 1) == (2, 0, 201)
         assert held_by(rib) == IPV4 + IPV6
-    assert "the RIB took this process for dead" in feed.errors()
+    assert "dropped its routes" in feed.errors()
     feed.kill()
     eventually(lambda: held_by(rib) == "", "the routes to go")
 
@@ -61,7 +61,7 @@ def test_a_death_that_reaches_the_rib_after_its_return_costs_no_route(rig, finde
     wait_for_check(rib)
     assert rig.run("call_xrl", "rib/common/0.1/startup").returncode == 0
     assert wait_until_fed(feed, times=2) == (2, 1, 201)
-    assert held_by(rib) == IPV6 + IPV4
+    assert held_by(rib) == IPV4 + IPV6
 
 
 def test_a_drop_halfway_through_the_feeding_costs_no_route(rig, finder):

@@ -143,6 +143,9 @@ def test_other_columns_are_not_the_metric(check, header, note):
         (table("prefix,nexthop,Old metric,New metric", "{},{},{},9"), "columns 3 and 4 could each"),
         (f"net,mask,via\n10.0.0.0,255.0.255.0,{HOP}\n", '"255.0.255.0" is not a netmask'),
         (f"net,mask,via\n{A},255.0.0.0,{HOP}\n", "contradicts the prefix"),
+        (f"Destination Gateway Flags Netif\n10.1 {HOP} UGS en0\n", 'how long "10.1" is'),
+        (f"Destination Gateway Flags Netif\n{A} {HOP} 5\n", "does not fit the header"),
+        ("If Metric Network Destination Gateway\n1 5 ::/0\n", "does not fit the header"),
         (f"{A} via {HOP} 5\n", '"5" is not a known word of ip route'),
         (f"{A} via {HOP} dev eth0 metric\n", '"metric" has no value'),
         (f"{A} metric 5\n", "the next hop is missing"),
@@ -168,6 +171,16 @@ LISTINGS = {
     "ip-6-route": ("2001:db8:1::/48 2001:db8::1 7\n::/0 fe80::1 1024\n", SKIPPED.format(4)),
     "route-6-n": ("2001:db8:1::/48 2001:db8::1 7\n::/0 fe80::1 1024\n", SKIPPED.format(8)),
     "windows-route-print": (f"0.0.0.0/0 {HOP} 25\n{A} 192.0.2.2 281\n", SKIPPED.format(1)),
+    "windows-route-print-whole": (
+        f"{A} 192.0.2.254 36\n2001:db8:aaaa:bbbb:cccc:dddd::/96 2001:db8::7 291\n",
+        "",
+    ),
+    "bsd-netstat": (
+        "0.0.0.0/0 192.0.2.254 1\n198.18.0.0/15 192.0.2.8 1\n198.51.100.9/32 192.0.2.7 1\n"
+        "2001:db8:a::/48 2001:db8::9 1\n",
+        SKIPPED.format(3),
+    ),
+    "bgpdump-own-route": (f"{B} 192.0.2.5 20\n", SKIPPED.format(1)),
     "get-netroute": (f"{A} {HOP} 256\n::/0 2001:db8::1 16\n", SKIPPED.format(1)),
     "show-ip-bgp": (f"{A} {HOP} 20\n{B} 192.0.2.2 1\n", ""),
     "bgpdump": (
@@ -181,6 +194,32 @@ LISTINGS = {
 def test_another_programs_listing_is_read(check, name):
     result = check((DATA / f"{name}.txt").read_text())
     assert (result.returncode, result.stdout, result.stderr) == (0, *LISTINGS[name])
+
+
+BSD = "Destination  Gateway  Flags  Netif Expire\n"
+LINUX = "Destination  Gateway  Genmask  Flags Metric Ref  Use Iface\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "route"),
+    [
+        (f"{BSD}172.16 {HOP} UGSc en0", f"172.16.0.0/16 {HOP} 1"),
+        (f"{BSD}default fe80::1%en0 UGcg en0", "::/0 fe80::1 1"),
+        (f"{BSD}2001:db8::9 2001:db8::1 UGH en0", "2001:db8::9/128 2001:db8::1 1"),
+        (f"{BSD}10/8 {HOP} UGRS lo0\n11/8 {HOP} UGSB lo0\ndefault {HOP} UGScI en1", None),
+        (f"{LINUX}10.0.0.0 {HOP} 255.0.0.0 UGR 7 0 0 eth0", f"10.0.0.0/8 {HOP} 7"),
+        (f"{LINUX}10.0.0.0 {HOP} 255.0.0.0 !G 7 - 0 -", None),
+        (f"{LINUX}10.0.0.0 {HOP} 255.0.0.0 UG 7 0 0 eth0".replace(" ", ","), f"10.0.0.0/8 {HOP} 7"),
+        (
+            "Persistent Routes:\nNetwork Address Netmask Gateway Address Metric\n"
+            f"10.0.0.0 255.0.0.0 {HOP} Default",
+            f"10.0.0.0/8 {HOP} 1",
+        ),
+    ],
+)
+def test_a_listings_flags_and_short_forms_are_read_as_its_program_means_them(check, text, route):
+    result = check(f"{B} {HOP} 200\n{text}\n")
+    assert (result.returncode, result.stdout.splitlines()[1:]) == (0, [route] if route else [])
 
 
 @pytest.mark.parametrize("gap", ["\n\t", "\\\t"], ids=["lines", "oneline"])

@@ -266,7 +266,7 @@ def test_stats_counts_by_method_and_by_connection(rig, echo):
     counts = {name: (row["calls"], row["errors"], row["queued"]) for name, row in methods.items()}
     assert (counts["demo/0.1/check"], counts["demo/0.1/hold"]) == ((5, 2, 0), (1, 0, 1))
     assert "demo/0.1/ping" not in methods
-    (link,) = (row for row in stats["connections"] if row["peer"] == f"pid {caller.pid}")
+    (link,) = (row for row in stats["connections"] if row["peer"] == f"pid {caller.pid} (call_xrl)")
     assert (link["family"], link["queued"], link["outgoing"]) == ("unix", 1, False)
     assert link["bytes_in"] > 0
 

@@ -30,7 +30,8 @@ def test_the_headers_need_only_each_other_and_boost(prefix: Path, tmp_path: Path
     unit = unit_including(installed_headers(prefix), tmp_path)
     used = run(CXX, "-std=c++20", "-M", unit, *pkg_config(prefix, "--cflags"))
     assert "libxipc/xipc.hh" in used
-    assert not re.search(r"/(fmt|CLI)/", used)
+    # Addresses get formatters if {fmt} is there, by the least of its headers.
+    assert not re.search(r"/(fmt/(?!core|base)|CLI/)", used)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_the_adapter_includes_only_public_headers_and_plain_helpers(prefix: Path
     pattern = re.compile(r'^\s*#\s*include\s*"(libxipc/.+?)"', re.MULTILINE)
     included = {name for source in sources for name in pattern.findall(source.read_text("utf-8"))}
     assert included
-    helpers = ("libxipc/base/", "libxipc/transports/ip_endpoint.hh")
+    helpers = ("libxipc/base/", "libxipc/io/fork_guard.hh", "libxipc/transports/ip_endpoint.hh")
     assert [
         name for name in included - installed_headers(prefix) if not name.startswith(helpers)
     ] == []

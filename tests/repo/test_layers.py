@@ -24,6 +24,7 @@ LAYERS = [
     "router",
     "finder",
     "module",
+    "rib",
     "testbed",
 ]
 
@@ -67,7 +68,9 @@ def test_the_layers_without_io_include_no_asio(layer):
     assert [(source, name) for source, name in includes(layer) if "asio" in name] == []
 
 
-@pytest.mark.parametrize("name", ["calling/backlog", "calling/routes", "finder_client/watch_state"])
+@pytest.mark.parametrize(
+    "name", ["calling/backlog", "calling/routes", "finder_client/watch_state", "rib/route_ledger"]
+)
 def test_a_state_machine_uses_no_clock_timer_or_event_loop(name):
     text = "".join((ROOT / f"libxipc/{name}.{kind}").read_text("utf-8") for kind in ("hh", "cc"))
     assert re.findall(r"steady_clock|\bTimer\b|EventLoop|Launcher", text) == []

@@ -6,12 +6,21 @@
 #include <csignal>
 #include <optional>
 
+#include <poll.h>
+#include <boost/asio/steady_timer.hpp>
+#include "libxipc/io/signals.hh"
 #include "tools/common/durations.hh"
+#include "tools/common/output.hh"
 
 namespace xipc::tools {
 namespace {
 
 Error interrupted() { return {ErrorCode::aborted, "interrupted"}; }
+
+bool wait_for_output(short events, int milliseconds) {
+  pollfd output{.fd = STDOUT_FILENO, .events = events, .revents = 0};
+  return ::poll(&output, 1, milliseconds) > 0;
+}
 
 }  // namespace
 
@@ -20,13 +29,26 @@ struct Bus::Loop {
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{
       context.get_executor()};
   std::optional<boost::asio::signal_set> signals;
+  boost::asio::steady_timer reader_timer{context};
   bool is_interrupted = false;
+
+  void watch_reader() {
+    reader_timer.expires_after(std::chrono::milliseconds(250));
+    reader_timer.async_wait([this](const boost::system::error_code& cancelled) {
+      if (cancelled) return;
+      // With no events asked for, poll reports only a hang-up or an error.
+      if (wait_for_output(0, 0)) fail_output(EPIPE);
+      watch_reader();
+    });
+  }
 };
 
 Bus::Bus(std::string_view class_name, RouterOptions options)
     : loop_(std::make_unique<Loop>()), router_(loop_->context, class_name, std::move(options)) {}
 
-Bus::~Bus() = default;
+Bus::~Bus() {
+  if (loop_->signals) never_wait_for_readers(false);
+}
 
 Result<void> Bus::connect(Duration timeout) {
   const auto ready = std::make_shared<std::optional<Result<void>>>();
@@ -88,10 +110,23 @@ void Bus::pause(Duration time) {
 }
 
 void Bus::catch_signals() {
-  loop_->signals.emplace(loop_->context, SIGINT, SIGTERM, SIGHUP)
-      .async_wait([loop = loop_.get()](const boost::system::error_code& error, int /*signal*/) {
-        if (!error) loop->is_interrupted = true;
-      });
+  auto& signals = loop_->signals.emplace(loop_->context);
+  add_unless_ignored(signals, {SIGINT, SIGTERM, SIGHUP});
+  signals.async_wait([loop = loop_.get()](const boost::system::error_code& error, int /*signal*/) {
+    if (!error) loop->is_interrupted = true;
+  });
+  never_wait_for_readers(true);
+  loop_->watch_reader();
+}
+
+void Bus::drain_output() {
+  constexpr int step_milliseconds = 10;
+  constexpr int most_steps_at_the_end = 100;
+  for (int idle_steps = 0; flush_output(), unwritten_output() != 0; poll()) {
+    const bool has_moved = wait_for_output(POLLOUT, step_milliseconds);
+    idle_steps = has_moved || !is_interrupted() ? 0 : idle_steps + 1;
+    if (idle_steps == most_steps_at_the_end) fail_output(ETIMEDOUT);
+  }
 }
 
 bool Bus::is_interrupted() const { return loop_->is_interrupted; }

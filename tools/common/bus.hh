@@ -43,8 +43,14 @@ class Bus {
   void pause(Duration time);
 
   /// From now on SIGINT, SIGTERM and SIGHUP set is_interrupted() and do not end the process.
+  /// No reader of the output can then hold the program up, and if that of standard output leaves,
+  /// the functions that wait throw std::system_error.
   void catch_signals();
   [[nodiscard]] bool is_interrupted() const;
+
+  /// Runs the event loop until standard output has taken all that was written. Once the program is
+  /// interrupted, it throws std::system_error if the reader takes nothing for a second.
+  void drain_output();
 
  private:
   struct Loop;

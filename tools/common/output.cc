@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "libxipc/base/error.hh"
+#include "libxipc/base/standard_error.hh"
 
 namespace xipc::tools {
 namespace {
@@ -43,19 +44,29 @@ class StandardOutput {
 
   void write(std::string_view text) {
     waiting_ += text;
-    if (is_terminal_ || waiting_.size() >= buffer_size) flush();
+    if (may_wait && (is_terminal_ || waiting_.size() >= buffer_size)) flush();
   }
 
   void flush() {
-    if (error_ == 0) error_ = write_all(STDOUT_FILENO, waiting_);
-    waiting_.clear();
+    if (error_ != 0 || waiting_.empty()) return;
+    const Written written = may_wait ? Written{waiting_.size(), write_all(STDOUT_FILENO, waiting_)}
+                                     : write_until_stalled(STDOUT_FILENO, waiting_, false);
+    waiting_.erase(0, written.bytes);
+    error_ = written.error;
   }
 
-  void check() const {
-    if (error_ != 0) {
-      throw std::system_error(error_, std::generic_category(), "cannot write the output");
-    }
+  [[nodiscard]] std::size_t unwritten() const { return waiting_.size(); }
+
+  [[noreturn]] void fail(int error) {
+    error_ = error;
+    throw std::system_error(error_, std::generic_category(), "cannot write the output");
   }
+
+  void check() {
+    if (error_ != 0) fail(error_);
+  }
+
+  bool may_wait = true;
 
  private:
   std::string waiting_;
@@ -80,9 +91,21 @@ void flush_output() {
   standard_output().check();
 }
 
+void never_wait_for_readers(bool is_set) { standard_output().may_wait = !is_set; }
+
+std::size_t unwritten_output() { return standard_output().unwritten(); }
+
+void fail_output(int error) { standard_output().fail(error); }
+
 void complain(std::string_view program, std::string_view message) {
-  standard_output().flush();
-  write_all(STDERR_FILENO, fmt::format("{}: {}\n", program, printable(message)));
+  StandardOutput& output = standard_output();
+  output.flush();
+  // The two may well share the reader that has just stalled.
+  if (output.may_wait && output.unwritten() == 0) {
+    write_all(STDERR_FILENO, fmt::format("{}: {}\n", program, printable(message)));
+  } else {
+    log_to_standard_error(program, printable(message));
+  }
 }
 
 }  // namespace xipc::tools

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "libxipc/io/descriptor_limit.hh"
+#include "libxipc/io/signals.hh"
 #include "tools/common/lossy_output.hh"
 #include "tools/pair/command_line.hh"
 #include "tools/pair/receiver.hh"
@@ -29,7 +30,8 @@ int main(int argc, char** argv) try {
   xipc::tools::LossyOutput output(program, STDOUT_FILENO);
 
   boost::asio::io_context io(1);
-  boost::asio::signal_set signals(io, SIGINT, SIGTERM);
+  boost::asio::signal_set signals(io);
+  xipc::add_unless_ignored(signals, {SIGINT, SIGTERM});
   xipc::Router router(io, xipc::pair::receiver_class, options);
   const xipc::pair::Receiver receiver(router, [&output](auto line) { output.write(line); });
 

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "libxipc/base/environment.hh"
+#include "libxipc/io/signals.hh"
 #include "tools/common/decimal_option.hh"
 #include "tools/pair/command_line.hh"
 #include "tools/pair/sender.hh"
@@ -46,7 +47,8 @@ void add_plan_flags(CLI::App& app, SenderPlan& plan) {
 
 int run(const SenderPlan& plan, const RouterOptions& options, bool with_receiver) {
   boost::asio::io_context io(1);
-  boost::asio::signal_set signals(io, SIGINT, SIGTERM);
+  boost::asio::signal_set signals(io);
+  xipc::add_unless_ignored(signals, {SIGINT, SIGTERM});
 
   // A router of its own, so that calls to it take the family that was chosen.
   std::optional<Router> receiver_router;

@@ -6,7 +6,7 @@
 
 #include "header.hh"
 #include "libxipc/base/result.hh"
-#include "route.hh"
+#include "route_cells.hh"
 
 namespace route_feed {
 

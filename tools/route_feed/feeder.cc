@@ -2,215 +2,137 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <boost/asio/bind_cancellation_slot.hpp>
-
 namespace route_feed {
 namespace {
 
-using asio::use_awaitable;
-using xipc::ProcessStatus;
-using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
-constexpr std::string_view get_status = "common/0.1/get_status";
+/// A table cannot be shared with one of XORP's daemons. RIPng's is "rip".
+std::string table_name(const std::string& protocol, bool has_ipv6, Report& report) {
+  const bool is_a_daemons = protocol == "static" || protocol == "ospf" || protocol == "olsr" ||
+                            (protocol == "rip" && has_ipv6);
+  if (!is_a_daemons) return protocol;
+  report.note(fmt::format("the table {0} is for a daemon of XORP's, so the routes go into {0}/feed",
+                          protocol));
+  return protocol + "/feed";
+}
 
 }  // namespace
 
-Feeder::Feeder(xipc::Router& router, const Options& options, std::span<const Route> routes,
-               Report& report)
-    : router_(router),
+Feeder::Feeder(xipc::Module& module, const Options& options, RouteFile file, Report& report)
+    : module_(module),
       options_(options),
-      routes_(routes),
       report_(report),
-      news_(router.context()),
-      rib_watch_(router.watch_class(options.rib, [this](const auto& event) { take_event(event); })),
-      finder_watch_(router.on_finder_state([this](auto state) { take_finder_state(state); })),
-      shutdown_requests_(router.on_shutdown([this] { stop(); })) {
-  router.set_status(ProcessStatus::starting);
-}
-
-void Feeder::start(std::function<void(int)> done) {
-  auto finish = [done = std::move(done)](const std::exception_ptr& thrown, int status) {
-    if (thrown) std::rethrow_exception(thrown);
-    done(status);
-  };
-  asio::co_spawn(router_.context(), run(),
-                 asio::bind_cancellation_slot(stop_signal_.slot(), std::move(finish)));
-}
-
-/// Whatever run() is waiting for ends as aborted, and it unwinds to its last steps.
-void Feeder::stop() {
-  if (!std::exchange(is_leaving_, true)) stop_signal_.emit(asio::cancellation_type::terminal);
-}
-
-asio::awaitable<int> Feeder::run() {
-  int status = 0;
-  try {
-    co_await register_with_finder();
-    co_await serve_ribs();
-  } catch (const std::exception& error) {
-    if (!std::exchange(is_leaving_, true)) {
-      report_.note(error.what());
-      status = 1;
-    }
-  }
-  co_await asio::this_coro::reset_cancellation_state();
-  router_.set_status(ProcessStatus::shutting_down, "Withdrawing the routes");
-  co_await withdraw();
-  std::ignore = co_await router_.shutdown(use_awaitable, 1s);
-  co_return status;
-}
-
-asio::awaitable<void> Feeder::register_with_finder() {
-  auto ready = co_await router_.wait_until_ready(use_awaitable, {.timeout = 1s});
-  if (!ready && ready.error().code == xipc::ErrorCode::timed_out) {
-    report_.note("waiting for the finder");
-    ready = co_await router_.wait_until_ready(use_awaitable);
-  }
-  if (router_.finder_state() == xipc::FinderState::refused) {
-    throw std::runtime_error(fmt::format(
-        "cannot register as {}; if one is running, give another --protocol", options_.protocol));
-  }
-  ready.value();
-}
-
-/// Only the registered feeder may touch the table. After a long stop, the router does not yet know
-/// whether it has been dropped and replaced, and a call to the finder makes it find out.
-asio::awaitable<void> Feeder::confirm_registration() {
-  xipc::Client finder(router_, "finder");
-  while (true) {
-    const auto reply = co_await finder.call(get_status, xipc::ArgsView(), use_awaitable);
-    if (reply && router_.finder_state() == xipc::FinderState::ready) co_return;
-    co_await news_.wait(1s);
-  }
-}
-
-asio::awaitable<void> Feeder::serve_ribs() {
-  while (true) {
-    router_.set_status(ProcessStatus::not_ready, "Waiting for the RIB");
-    co_await wait_for_rib();
-    // Naming the instance keeps a restart from splitting the routes between two RIBs.
-    if (!table_ || table_->rib_instance() != ribs_.front()) {
-      table_.emplace(router_, ribs_.front(), options_, routes_, report_);
-      rechecks_ = {};
-    }
-
-    const bool is_fed = co_await try_to_feed();
-    if (is_fed) {
-      co_await hold_routes();
+      table_(module, {.protocol = table_name(options.protocol, !file.ipv6.empty(), report),
+                      .distance = options.distance,
+                      .rib = options.rib}),
+      ipv4_lines_(hand_over(std::move(file.ipv4))),
+      ipv6_lines_(hand_over(std::move(file.ipv6))),
+      wait_timer_(module.router().context()) {
+  report_long_waits();
+  module.router().set_status(xipc::ProcessStatus::not_ready, "Waiting for the RIB");
+  subscriptions_.push_back(table_.on_change([this] { take_change(); }));
+  subscriptions_.push_back(
+      module.router().on_finder_state([this](auto state) { take_finder_state(state); }));
+  subscriptions_.push_back(module.on_stop([this] { is_stopping_ = true; }));
+  subscriptions_.push_back(module.on_stopped([this] {
+    if (table_number_ == 0) return;
+    if (const auto table = table_.state();
+        !table && table.error().code == xipc::ErrorCode::aborted) {
+      report_.result("Withdrew the routes");
     } else {
-      co_await news_.wait(200ms);
+      report_.note("could not withdraw the routes; the RIB drops them when it hears of our end");
     }
+  }));
+}
+
+template <typename A>
+Feeder::Lines<A> Feeder::hand_over(Routes<A> routes) {
+  Lines<A> lines;
+  lines.reserve(routes.size());
+  // The memory of the list is freed as that of the table grows.
+  for (; !routes.empty(); routes.pop_front()) {
+    table_.add(routes.front().route);
+    lines.emplace_back(routes.front().route.network, routes.front().line);
   }
+  return lines;
 }
 
-asio::awaitable<void> Feeder::wait_for_rib() {
-  if (ribs_.empty()) co_await news_.wait(1s);
-  while (ribs_.empty()) {
-    report_.note("waiting for the target " + options_.rib);
-    co_await news_.wait();
-  }
-}
-
-/// Until it is ready, a RIB has not learnt the interfaces, and would refuse every next hop. The
-/// wait has a limit, because one that started before its FEA works, but never says that it is
-/// ready.
-asio::awaitable<void> Feeder::wait_for_rib_status() {
-  xipc::Client rib(router_, table_->rib_instance());
-  const auto deadline = std::chrono::steady_clock::now() + 5s;
-  while (std::chrono::steady_clock::now() < deadline) {
-    const auto reply = co_await rib.call(get_status, xipc::ArgsView(), use_awaitable);
-    const auto status = reply->get<std::uint32_t>("status");
-    if (status.value() == static_cast<std::uint32_t>(ProcessStatus::ready)) co_return;
-    report_.note("waiting for the RIB to be ready");
-    co_await news_.wait(100ms);
-  }
-  report_.note("the RIB is still not ready; feeding it all the same");
-}
-
-/// False if it is worth trying again.
-asio::awaitable<bool> Feeder::try_to_feed() try {
-  co_await wait_for_rib_status();
-  co_await confirm_registration();
-  router_.set_status(ProcessStatus::not_ready, "Adding the routes");
-  const std::uint32_t distance = co_await table_->open();
-  const auto start = std::chrono::steady_clock::now();
-  const std::size_t added = co_await table_->fill();
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-
-  router_.set_status(ProcessStatus::ready, fmt::format("Holding {} routes", added));
-  report_.result(fmt::format(
-      "Added {} routes in {:.3f} s ({:.0f} routes/s); {} refused; distance {}", added, time.count(),
-      static_cast<double>(added) / time.count(), routes_.size() - added, distance));
-  co_return true;
-} catch (const xipc::Failure& failure) {
-  if (!is_passing(failure.error())) throw;
-  report_.note(fmt::format("{}; trying again", failure.what()));
-  co_return false;
-}
-
-/// Returns when the routes need feeding again.
-asio::awaitable<void> Feeder::hold_routes() {
-  while (is_rib_alive()) {
-    const auto next_check = rechecks_.next_check();
-    if (!next_check) {
-      co_await news_.wait();
-    } else if (const auto time_left = *next_check - RecheckSchedule::Clock::now(); time_left > 0s) {
-      co_await news_.wait(time_left);
-    } else if (const bool are_held = co_await check_routes(); !are_held) {
-      report_.note(
-          "the RIB took this process for dead, and dropped its routes; feeding them again");
-      co_return;
-    }
-  }
-  report_.note("the RIB has gone; the routes will be fed again when it is back");
-}
-
-/// False if the RIB has dropped them.
-asio::awaitable<bool> Feeder::check_routes() try {
-  co_await confirm_registration();
-  const bool is_intact = co_await table_->is_intact();
-  if (is_intact) {
-    rechecks_.note_routes_present();
-  } else {
-    rechecks_.note_routes_lost();
-  }
-  co_return is_intact;
-} catch (const xipc::Failure& failure) {
-  if (!is_passing(failure.error())) throw;
-  rechecks_.note_no_answer();
-  co_return true;
-}
-
-asio::awaitable<void> Feeder::withdraw() try {
-  if (!is_rib_alive() || !table_->is_open()) co_return;
-  co_await table_->close();
-  report_.result("Withdrew the routes");
-} catch (const xipc::Failure& failure) {
-  // The RIB does it by itself when it hears of this process's death.
-  report_.note(fmt::format("could not withdraw the routes: {}", failure.what()));
-}
-
-void Feeder::take_event(const xipc::TargetEvent& event) {
-  if (event.is_birth) {
-    ribs_.push_back(event.instance_name);
-  } else {
-    std::erase(ribs_, event.instance_name);
-  }
-  news_.notify();
+void Feeder::report_long_waits() {
+  wait_timer_.expires_after(std::chrono::seconds(1));
+  wait_timer_.async_wait([this](const boost::system::error_code& cancelled) {
+    if (cancelled || is_stopping_ || table_number_ != 0) return;
+    report_.note(has_registered_ ? "waiting for the target " + options_.rib + " to be ready"
+                                 : "waiting for the finder");
+    report_long_waits();
+  });
 }
 
 void Feeder::take_finder_state(xipc::FinderState state) {
-  if (state == xipc::FinderState::lost) rechecks_.note_finder_lost();
-  if (state == xipc::FinderState::refused && table_) {
-    report_.note(fmt::format("cannot register again as {}; waiting for the name to be free",
-                             options_.protocol));
+  has_registered_ |= state == xipc::FinderState::ready;
+  if (state != xipc::FinderState::refused) return;
+  if (!has_registered_) {
+    return give_up(fmt::format("cannot register as {}; if one is running, give another --protocol",
+                               options_.protocol));
   }
-  news_.notify();
+  report_.note(fmt::format("cannot register again as {}; waiting for the name to be free",
+                           options_.protocol));
 }
 
-bool Feeder::is_rib_alive() const {
-  return table_ && std::ranges::find(ribs_, table_->rib_instance()) != ribs_.end();
+void Feeder::take_change() {
+  if (is_stopping_) return;
+  const auto table = table_.state();
+  if (!table) {
+    module_.router().set_status(xipc::ProcessStatus::not_ready, "Waiting for the RIB");
+    if (table_number_ != 0) return report_.note(table.error().note);
+    if (table.error().code == xipc::ErrorCode::command_failed) give_up(table.error().note);
+    return;
+  }
+  if (std::exchange(table_number_, table->number) != table->number) {
+    module_.router().set_status(xipc::ProcessStatus::not_ready, "Adding the routes");
+    feeding_since_ = Clock::now();
+  }
+  const xipc::RouteCounts counts = table_.counts();
+  if (counts.waiting != 0) {
+    if (feeding_since_) report_.progress(counts.total() - counts.waiting, counts.total());
+    return;
+  }
+  module_.router().set_status(xipc::ProcessStatus::ready,
+                              fmt::format("Holding {} routes", counts.in_rib));
+  if (feeding_since_) {
+    report_feeding(*table, counts);
+  } else if (counts.in_rib != routes_held_) {
+    report_.note(fmt::format("a link has changed: {} routes are in the RIB, and {} wait for one",
+                             counts.in_rib, counts.unreachable));
+  }
+  routes_held_ = counts.in_rib;
+}
+
+void Feeder::report_feeding(const xipc::OpenTable& table, const xipc::RouteCounts& counts) {
+  const std::chrono::duration<double> time =
+      Clock::now() - std::exchange(feeding_since_, std::nullopt).value_or(Clock::now());
+  const std::size_t missing = counts.total() - counts.in_rib;
+  if (missing != 0) {
+    report_missing(ipv4_lines_);
+    report_missing(ipv6_lines_);
+  }
+  report_.result(fmt::format(
+      "Added {} routes in {:.3f} s ({:.0f} routes/s); {} refused; distance {}", counts.in_rib,
+      time.count(), static_cast<double>(counts.in_rib) / time.count(), missing, table.distance));
+}
+
+template <typename A>
+void Feeder::report_missing(const Lines<A>& lines) {
+  for (const auto& [network, line] : lines) {
+    const auto status = table_.find(network);
+    if (status && status->state != xipc::RouteState::in_rib) report_.bad_line(line, status->text);
+  }
+}
+
+void Feeder::give_up(std::string_view reason) {
+  report_.note(reason);
+  is_stopping_ = true;
+  module_.stop(1);
 }
 
 }  // namespace route_feed

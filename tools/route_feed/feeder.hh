@@ -1,60 +1,54 @@
 #pragma once
 
-#include <functional>
+#include <chrono>
 #include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
-#include "recheck_schedule.hh"
-#include "rib_table.hh"
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include "libxipc/route_table.hh"
+#include "options.hh"
+#include "report.hh"
+#include "route_file.hh"
 
 namespace route_feed {
 
-/// The life of the process: wait for a RIB, feed it, hold the routes, and start over if it dies
-/// or drops them.
+/// Puts a file's routes in a RouteTable, and reports what becomes of them.
 class Feeder {
  public:
-  Feeder(xipc::Router& router, const Options& options, std::span<const Route> routes,
-         Report& report);
-
-  /// `done` gets the exit status once the routes are withdrawn and the router has shut down.
-  void start(std::function<void(int)> done);
-  void stop();
+  Feeder(xipc::Module& module, const Options& options, RouteFile file, Report& report);
 
  private:
-  asio::awaitable<int> run();
-  asio::awaitable<void> register_with_finder();
-  asio::awaitable<void> confirm_registration();
-  asio::awaitable<void> serve_ribs();
-  asio::awaitable<void> wait_for_rib();
-  asio::awaitable<void> wait_for_rib_status();
-  asio::awaitable<bool> try_to_feed();
-  asio::awaitable<void> hold_routes();
-  asio::awaitable<bool> check_routes();
-  asio::awaitable<void> withdraw();
+  /// The table has the rest of each route.
+  template <typename A>
+  using Lines = std::vector<std::pair<xipc::Prefix<A>, std::uint32_t>>;
 
-  void take_event(const xipc::TargetEvent& event);
+  template <typename A>
+  Lines<A> hand_over(Routes<A> routes);
+  template <typename A>
+  void report_missing(const Lines<A>& lines);
+
+  void report_long_waits();
   void take_finder_state(xipc::FinderState state);
-  [[nodiscard]] bool is_rib_alive() const;
+  void take_change();
+  void report_feeding(const xipc::OpenTable& table, const xipc::RouteCounts& counts);
+  void give_up(std::string_view reason);
 
-  xipc::Router& router_;
+  xipc::Module& module_;
   const Options& options_;
-  std::span<const Route> routes_;
   Report& report_;
+  xipc::RouteTable table_;
+  Lines<xipc::Ipv4> ipv4_lines_;
+  Lines<xipc::Ipv6> ipv6_lines_;
 
-  /// The living instances, oldest first.
-  std::vector<std::string> ribs_;
-  RecheckSchedule rechecks_;
-  /// Tells of a change to either of those.
-  Wakeup news_;
-  std::optional<RibTable> table_;
-  asio::cancellation_signal stop_signal_;
-  bool is_leaving_ = false;
-
-  xipc::Subscription rib_watch_;
-  xipc::Subscription finder_watch_;
-  xipc::Subscription shutdown_requests_;
+  bool has_registered_ = false;
+  bool is_stopping_ = false;
+  std::uint64_t table_number_ = 0;
+  /// Set until the routes of that table have all been answered.
+  std::optional<std::chrono::steady_clock::time_point> feeding_since_;
+  std::size_t routes_held_ = 0;
+  boost::asio::steady_timer wait_timer_;
+  std::vector<xipc::Subscription> subscriptions_;
 };
 
 }  // namespace route_feed

@@ -9,9 +9,6 @@
 
 namespace route_feed {
 
-/// The index of a column that a table lacks.
-constexpr std::size_t absent = std::string::npos;
-
 /// What a header row says. The default stands for no header: `prefix nexthop [metric]`.
 struct Header {
   /// Nothing if the line does not name a prefix and a next hop.

@@ -1,8 +1,6 @@
 // route_feed: a routing process whose routes come from a file.
-//
-// Start with feeder.cc, which follows the RIB's life, and rib_table.cc, which makes the calls.
 
-#include <boost/asio/signal_set.hpp>
+#include <boost/asio/io_context.hpp>
 #include <csignal>
 #include <iostream>
 
@@ -13,38 +11,28 @@
 namespace route_feed {
 namespace {
 
-int feed(const Options& options, std::span<const Route> routes, Report& report) {
-  auto router_options = xipc::RouterOptions::from_environment();
-  if (!options.finder.empty()) router_options.finder.assign(options.finder);
-  // Two processes of one protocol would share a table, and withdraw each other's routes.
-  router_options.singleton = true;
+int feed(const Options& options, RouteFile file, Report& report) {
+  auto module_options = xipc::ModuleOptions::from_environment();
+  if (!options.finder.empty()) module_options.router.finder.assign(options.finder);
+  module_options.stop_timeout = std::chrono::seconds(5);
 
-  asio::io_context io(1);
-  asio::signal_set signals(io, SIGINT, SIGTERM);
-  xipc::Router router(io, options.protocol, router_options);
-  Feeder feeder(router, options, routes, report);
-
-  int exit_status = 1;
-  feeder.start([&](int status) {
-    exit_status = status;
-    io.stop();
-  });
-  signals.async_wait([&feeder](const boost::system::error_code&, int) { feeder.stop(); });
-  io.run();
-  return exit_status;
+  boost::asio::io_context io(1);
+  xipc::Module module(io, options.protocol, module_options);
+  Feeder feeder(module, options, std::move(file), report);
+  return module.run();
 }
 
 int run(const Options& options, Report& report) try {
-  const RouteFile file = parse_routes(read_text(options.file));
+  RouteFile file = parse_routes(read_text(options.file));
   for (const auto& [line, reason] : file.bad_lines) report.bad_line(line, reason);
   report.count_hidden_lines();
   for (const std::string& note : file.notes) report.note(note);
-  if (file.routes.empty()) {
+  if (file.ipv4.empty() && file.ipv6.empty()) {
     throw std::runtime_error(options.file + " holds no routes; write: prefix nexthop [metric]");
   }
-  if (!options.check_only) return feed(options, file.routes, report);
+  if (!options.check_only) return feed(options, std::move(file), report);
 
-  for (const Route& route : file.routes) std::cout << to_string(route) << '\n';
+  print_routes(file, std::cout);
   if (!std::cout.flush()) throw std::runtime_error("cannot write the routes to standard output");
   return file.bad_lines.empty() ? 0 : 1;
 } catch (const std::exception& error) {

@@ -4,8 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "distance.hh"
 #include "libxipc/base/number.hh"
+#include "libxipc/rib/distance.hh"
 #include "libxipc/version.hh"
 
 namespace route_feed {
@@ -20,14 +20,16 @@ constexpr const char* footer =
 
 Blanks, tabs, commas or semicolons part the fields. A header row may name the
 columns (prefix, netmask, nexthop, metric) in any order; others are ignored.
-The output of ip route, route -n and bgpdump -m is read too, and its routes with
-no next hop are skipped and counted. A row that could be read in two ways is bad.
+The output of ip route, route -n, netstat -rn, route print and bgpdump -m is read
+too, and its routes with no next hop are skipped and counted.
+A row that could be read in two ways is bad.
 A bad line or a refused route is reported by its number, and the rest go on.
 After 100 of them, the others are only counted.
 
-The routes stay until route_feed ends, and are fed again if the RIB restarts or
-drops them. They never go into the table of a XORP daemon: with --protocol static,
-the table is static/feed, at the next free distance.
+The routes stay until route_feed ends. They are fed again if the RIB restarts or
+drops them, and when the link to their next hop comes up. They never go into the
+table of a XORP daemon: with --protocol static, the table is static/feed, at the
+next free distance.
 It exits 0 after SIGTERM, SIGINT or common/0.1/shutdown, 1 on a failure, and 2
 for bad usage.)";
 
@@ -41,9 +43,9 @@ std::string refuse_reserved(const std::string& protocol) {
 /// CLI11 by itself would read 010 as eight.
 std::uint32_t parse_distance(const std::string& text) {
   const auto distance = xipc::parse_integer<std::uint32_t>(text);
-  if (distance && *distance >= 1 && *distance <= last_distance) return *distance;
-  throw CLI::ValidationError("--distance",
-                             "write a whole number from 1 to " + std::to_string(last_distance));
+  if (distance && *distance >= 1 && *distance <= xipc::last_distance) return *distance;
+  throw CLI::ValidationError(
+      "--distance", "write a whole number from 1 to " + std::to_string(xipc::last_distance));
 }
 
 }  // namespace
@@ -59,8 +61,8 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
          "-d,--distance",
          [&options](const std::string& text) { options.distance = parse_distance(text); },
          "The administrative distance (default: the protocol's own, else the first free from " +
-             std::to_string(first_default_distance) + ")")
-      ->type_name("1-" + std::to_string(last_distance));
+             std::to_string(xipc::first_default_distance) + ")")
+      ->type_name("1-" + std::to_string(xipc::last_distance));
   app.add_option("--rib", options.rib, "The RIB's class (default rib)");
   app.add_option("-F,--finder", options.finder, "The finder: host[:port] or unix:PATH");
   app.add_flag("-n,--check", options.check_only,

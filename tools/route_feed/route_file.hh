@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "route.hh"
+#include <deque>
+#include <iosfwd>
+#include "libxipc/rib/ip_route.hh"
 
 namespace route_feed {
 
@@ -14,9 +16,20 @@ struct BadLine {
   std::string reason;
 };
 
+template <typename A>
+struct RouteOnLine {
+  xipc::IpRoute<A> route;
+  /// Counted from 1.
+  std::uint32_t line = 0;
+};
+
+/// In the file's order, each prefix once.
+template <typename A>
+using Routes = std::deque<RouteOnLine<A>>;
+
 struct RouteFile {
-  /// In the file's order, each prefix once.
-  std::vector<Route> routes;
+  Routes<xipc::Ipv4> ipv4;
+  Routes<xipc::Ipv6> ipv6;
   std::vector<BadLine> bad_lines;
   /// What the user should know, though it is no fault: what was skipped or left at its default.
   std::vector<std::string> notes;
@@ -26,7 +39,7 @@ struct RouteFile {
 /// a comment or blank is a bad line.
 RouteFile parse_routes(std::string_view text);
 
-/// `prefix nexthop metric`, as a file would have it.
-std::string to_string(const Route& route);
+/// Each as `prefix nexthop metric`, in the file's order.
+void print_routes(const RouteFile& file, std::ostream& out);
 
 }  // namespace route_feed

@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include "tools/common/line_reader.hh"
 
 namespace route_feed {
@@ -16,19 +17,18 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr auto npos = std::string_view::npos;
-
 /// The size of the quoted cell that `text` starts with, or 0 if its quote is only a character.
 std::size_t quoted_size(std::string_view text, std::string_view separators) {
   if (!text.starts_with('"')) return 0;
   std::size_t close = text.find('"', 1);
-  while (close != npos && text.substr(close).starts_with("\"\"")) close = text.find('"', close + 2);
-  if (close == npos) return 0;
+  while (close != absent && text.substr(close).starts_with("\"\""))
+    close = text.find('"', close + 2);
+  if (close == absent) return 0;
   // A stray quote must not swallow the rows up to the next quoted cell.
   const std::size_t next = text.find_first_not_of(' ', close + 1);
-  const bool ends_cell = next == npos || text[next] == '\n' || text[next] == '#' ||
-                         separators.find(text[next]) != npos ||
-                         separators.find(text[close + 1]) != npos;
+  const bool ends_cell = next == absent || text[next] == '\n' || text[next] == '#' ||
+                         separators.find(text[next]) != absent ||
+                         separators.find(text[close + 1]) != absent;
   return ends_cell ? close + 1 : 0;
 }
 
@@ -58,7 +58,7 @@ std::size_t split(std::string_view text, std::string_view separators, std::size_
       continue;
     }
     if (cells_taken >= last_cell && starts_comment(rest)) break;
-    if (separators.find(rest.front()) != npos) {
+    if (separators.find(rest.front()) != absent) {
       end_cell();
     } else if (!cell.empty() || !is_blank(rest.front())) {
       cell += rest.front();
@@ -78,9 +78,9 @@ std::size_t column_after(std::size_t column, char byte) {
 
 /// Output that was saved from a terminal, or that `ip -color` wrote, has codes such as `ESC[1;32m`.
 void append_without_colours(std::string& text, std::string_view line) {
-  for (std::size_t start = 0; (start = line.find("\x1b[")) != npos;) {
+  for (std::size_t start = 0; (start = line.find("\x1b[")) != absent;) {
     const std::size_t end = line.find_first_not_of("0123456789;", start + 2);
-    const bool is_colour = end != npos && line[end] == 'm';
+    const bool is_colour = end != absent && line[end] == 'm';
     text += line.substr(0, is_colour ? start : start + 2);
     line.remove_prefix(is_colour ? end + 1 : start + 2);
   }
@@ -122,9 +122,9 @@ bool is_one_of(std::string_view word, std::string_view list) {
 }
 
 bool is_address_like(std::string_view cell) {
-  const bool is_numeric = cell.find_first_not_of("0123456789abcdefABCDEF.:/") == npos;
+  const bool is_numeric = cell.find_first_not_of("0123456789abcdefABCDEF.:/") == absent;
   return is_numeric && (std::ranges::count(cell, '.') > 2 || std::ranges::count(cell, ':') > 2 ||
-                        cell.find("::") != npos);
+                        cell.find("::") != absent);
 }
 
 bool holds_address(std::string_view line) {
@@ -153,6 +153,10 @@ Cells split_loosely(std::string_view line) {
     if (!cell.empty()) cells.push_back(std::move(cell));
   });
   return cells;
+}
+
+std::string single_spaced(std::string_view line) {
+  return fmt::to_string(fmt::join(split_loosely(line), " "));
 }
 
 Row split_exactly(std::string_view text, char separator, std::size_t last_cell) {

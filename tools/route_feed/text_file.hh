@@ -8,6 +8,9 @@
 
 namespace route_feed {
 
+/// The index of a character or a column that is not there.
+constexpr std::size_t absent = std::string::npos;
+
 using Cells = std::vector<std::string>;
 
 struct Row {
@@ -31,6 +34,10 @@ using Words = std::vector<Word>;
 /// the result ends in '\n' alone. Throws std::runtime_error, which names the file and the cause.
 std::string read_text(const std::string& path);
 
+inline std::string_view first_line(std::string_view text) {
+  return text.substr(0, text.find('\n'));
+}
+
 /// Whether the text starts with a `#` that is not a spreadsheet's error, such as `#N/A`.
 bool starts_comment(std::string_view text);
 
@@ -43,6 +50,9 @@ bool holds_address(std::string_view line);
 
 /// Cuts at blanks, commas, semicolons and bars, up to a `#`. No cell is empty.
 Cells split_loosely(std::string_view line);
+
+/// The same cells, with one blank between them.
+std::string single_spaced(std::string_view line);
 
 /// The same cells, with their places.
 Words split_into_words(std::string_view line);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <cstring>
 #include "interfaces/messages/common_xif.hh"
 #include "libxipc/base/environment.hh"
 #include "libxipc/base/letter_case.hh"
@@ -101,28 +102,56 @@ void complete_from(const XrlsFiles& files, std::string_view class_name,
   }
 }
 
-const MethodInfo& choose_method(const std::vector<MethodInfo>& methods, std::string_view typed) {
+std::vector<MethodInfo> methods_named(const std::vector<MethodInfo>& methods,
+                                      std::string_view typed) {
   if (const auto exact = std::ranges::find(methods, typed, &MethodInfo::name);
       exact != methods.end()) {
-    return *exact;
+    return {*exact};
   }
   std::vector<std::string> spellings;
-  std::vector<std::string_view> matches;
+  std::vector<MethodInfo> matches;
   for (const MethodInfo& method : methods) {
     spellings.push_back(spelling(method, std::ranges::count(typed, '/')));
-    if (lower_case(spellings.back()) == lower_case(typed)) matches.push_back(method.name);
+    if (lower_case(spellings.back()) == lower_case(typed)) matches.push_back(method);
   }
   if (matches.empty()) {
     throw SetupError(
         fmt::format("the target has no method {}{}", typed, suggestion(typed, spellings)));
   }
   // A method that the library adds must not make a target's own name ambiguous.
-  const auto is_built_in = [](std::string_view name) { return name.starts_with("xipc_"); };
+  const auto is_built_in = [](const MethodInfo& one) { return one.name.starts_with("xipc_"); };
   if (!std::ranges::all_of(matches, is_built_in)) std::erase_if(matches, is_built_in);
-  if (matches.size() > 1) {
-    throw SetupError(fmt::format("{} could be {}", typed, fmt::join(matches, " or ")));
+  return matches;
+}
+
+const MethodInfo& choose_method(const std::vector<MethodInfo>& candidates,
+                                const std::vector<std::string>& argument_names) {
+  if (candidates.size() == 1) return candidates.front();
+  const MethodInfo* chosen = nullptr;
+  bool is_ambiguous = false;
+  for (const MethodInfo& method : candidates) {
+    if (method.signature && !std::ranges::is_permutation(method.signature->arguments,
+                                                         argument_names, {}, &Parameter::name)) {
+      continue;
+    }
+    is_ambiguous |= chosen != nullptr && spelling(method, 1) != spelling(*chosen, 1);
+    if (chosen == nullptr || ::strverscmp(method.name.c_str(), chosen->name.c_str()) < 0) {
+      chosen = &method;
+    }
   }
-  return *std::ranges::find(methods, matches.front(), &MethodInfo::name);
+  // One whose arguments are unknown is not the right one just because the others do not fit.
+  if (chosen != nullptr && !chosen->signature) {
+    is_ambiguous = std::ranges::any_of(candidates, [chosen](const MethodInfo& other) {
+      return spelling(other, 1) != spelling(*chosen, 1);
+    });
+  }
+  if (chosen != nullptr && !is_ambiguous) return *chosen;
+  std::vector<std::string> choices;
+  choices.reserve(candidates.size());
+  for (const MethodInfo& method : candidates) choices.push_back(method.name);
+  throw SetupError(fmt::format("{} could be {}{}", candidates.front().short_name(),
+                               fmt::join(choices, " or "),
+                               is_ambiguous ? "" : ", but none takes just those arguments"));
 }
 
 }  // namespace xipc::tools

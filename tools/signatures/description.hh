@@ -34,8 +34,14 @@ XrlsReading read_xrls_files(std::vector<std::string> paths);
 void complete_from(const XrlsFiles& files, std::string_view class_name,
                    std::vector<MethodInfo>& methods);
 
-/// The one method that `name`, `interface/name` or `interface/version/name` means. Throws
-/// SetupError.
-const MethodInfo& choose_method(const std::vector<MethodInfo>& methods, std::string_view typed);
+/// The methods that `name`, `interface/name` or `interface/version/name` may mean. Throws
+/// SetupError if there is none.
+std::vector<MethodInfo> methods_named(const std::vector<MethodInfo>& methods,
+                                      std::string_view typed);
+
+/// The one of those that takes these arguments. Of several versions of an interface it is the
+/// oldest, so that a call goes on meaning what it did. Throws SetupError if there is no such one.
+const MethodInfo& choose_method(const std::vector<MethodInfo>& candidates,
+                                const std::vector<std::string>& argument_names);
 
 }  // namespace xipc::tools

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "interfaces/finder_xif.hh"
-#include "interfaces/messages/xipc_health_xif.hh"
 #include "interfaces/xipc_directory_xif.hh"
 #include "interfaces/xipc_inspect_xif.hh"
 #include "libxipc/base/environment.hh"
@@ -18,7 +17,6 @@ namespace xipc::tools {
 namespace {
 
 namespace names = xif::finder_v0_2;
-using GetVitals = xif::xipc_health_v0_1::GetVitalsMethod;
 using ListTargets = xif::xipc_directory_v0_1::ListTargetsMethod;
 
 constexpr const char* finder = "finder";
@@ -67,7 +65,34 @@ Explorer::Explorer(const XrlOptions& options, const RouterOptions& router)
 
 bool Explorer::has_directory() {
   const auto last_page = ask<ListTargets>(finder, {.after = "~"});
-  return last_page || last_page.error().code != ErrorCode::no_such_method;
+  had_directory_ = last_page || last_page.error().code != ErrorCode::no_such_method;
+  return *had_directory_;
+}
+
+bool Explorer::lacks(const std::string& target, std::string_view method) {
+  if (target == finder || !method.starts_with("xipc_")) return false;
+  if (had_directory_ ? *had_directory_ : has_directory()) return false;
+  std::vector<std::string> instances{target};
+  if (!registered_xrls_.contains(target)) {
+    const auto listed = ask<names::GetXrlTargetsMethod>(finder);
+    instances = listed ? listed->target_names : std::vector<std::string>();
+    std::erase_if(instances, [&](const std::string& name) {
+      return name != target && class_in(name) != target;
+    });
+  }
+  const auto is_method = [method](std::string_view xrl) { return xrl.ends_with(method); };
+  return !instances.empty() && std::ranges::none_of(instances, [&](const std::string& instance) {
+    return std::ranges::any_of(xrls_of(instance), is_method);
+  });
+}
+
+const std::vector<std::string>& Explorer::xrls_of(const std::string& instance) {
+  const auto [entry, is_new] = registered_xrls_.try_emplace(instance);
+  if (is_new) {
+    auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {instance});
+    if (registered) entry->second = std::move(registered->xrls);
+  }
+  return entry->second;
 }
 
 std::vector<TargetInfo> Explorer::targets() {
@@ -77,7 +102,7 @@ std::vector<TargetInfo> Explorer::targets() {
     const auto repeats = std::ranges::unique(target.families);
     target.families.erase(repeats.begin(), repeats.end());
   }
-  targets.push_back({.instance = finder, .class_name = finder, .may_tell_vitals = false});
+  targets.push_back({.instance = finder, .class_name = finder});
   std::ranges::sort(targets, {}, [](const TargetInfo& target) {
     return std::tie(target.class_name, target.instance);
   });
@@ -107,17 +132,15 @@ std::vector<TargetInfo> Explorer::targets_by_page() {
 
 std::vector<TargetInfo> Explorer::targets_one_by_one() {
   std::vector<TargetInfo> targets;
+  registered_xrls_.clear();
   const auto listed = ask<names::GetXrlTargetsMethod>(finder).value();
   for (const std::string& instance : listed.target_names) {
     if (instance == finder) continue;
     const auto state = ask<names::FinderClientEnabledMethod>(finder, {instance});
     const bool has_died = !state && state.error().code == ErrorCode::command_failed;
     if (has_died) continue;
-    const auto registered = ask<names::GetXrlsRegisteredByMethod>(finder, {instance});
-    const auto xrls = registered ? registered->xrls : std::vector<std::string>();
-    const auto is_vitals = [](std::string_view xrl) { return xrl.ends_with(GetVitals::name); };
-    targets.push_back({instance, std::string(class_in(instance)), state->enabled, families_of(xrls),
-                       std::ranges::any_of(xrls, is_vitals)});
+    targets.push_back({instance, std::string(class_in(instance)), state->enabled,
+                       families_of(xrls_of(instance))});
   }
   return targets;
 }

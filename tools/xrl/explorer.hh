@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include "tools/common/bus.hh"
 #include "tools/signatures/description.hh"
 #include "tools/xrl/options.hh"
@@ -15,8 +16,6 @@ struct TargetInfo {
   std::string class_name{};
   bool is_enabled = true;
   std::vector<std::string> families{};
-  /// False if it is known to lack xipc_health/0.1. XORP's finder would log a question for that.
-  bool may_tell_vitals = true;
 
   /// Whether it is among these classes and instances. With none, every target is.
   [[nodiscard]] bool is_among(const std::vector<std::string>& names) const;
@@ -55,12 +54,18 @@ class Explorer {
   template <typename Method>
   Result<typename Method::Reply> ask(const std::string& target,
                                      const typename Method::Args& args = {}) {
+    if (lacks(target, Method::name))
+      return Error{ErrorCode::no_such_method, {}, std::string(Method::name)};
     const Xrl xrl{target, std::string(Method::name), Args(pack(args))};
     return reply_to<Method>(bus_.call(xrl, options_.wait));
   }
 
   /// Whether the finder is libxipc's, which can list targets in pages and watch them all.
   bool has_directory();
+
+  /// Whether a target of XORP's finder is known to lack one of libxipc's own methods. That finder
+  /// logs a warning for each method that it is asked for in vain.
+  bool lacks(const std::string& target, std::string_view method);
 
   /// Every instance and the finder, by class and then by name.
   std::vector<TargetInfo> targets();
@@ -76,10 +81,15 @@ class Explorer {
 
   std::vector<TargetInfo> targets_by_page();
   std::vector<TargetInfo> targets_one_by_one();
+  const std::vector<std::string>& xrls_of(const std::string& instance);
   std::vector<std::string> families_of(const std::vector<std::string>& xrls);
 
   const XrlOptions& options_;
   Bus bus_;
+  /// The last answer of has_directory().
+  std::optional<bool> had_directory_;
+  /// What XORP's finder has said of each instance, since the last listing.
+  std::map<std::string, std::vector<std::string>> registered_xrls_;
 };
 
 }  // namespace xipc::tools

@@ -161,7 +161,7 @@ def test_the_depfile_lists_included_files(generate):
 
 def test_doc_comments_are_kept_for_callers_and_for_targets(generate):
     header = generate({"demo.xif": DEMO}).outputs["demo_xif.hh"]
-    assert "/// A demo.\nnamespace demo_v0_1 {" in header
+    assert "/// A demo.\nnamespace demo_v0_1::inline " in header
     assert header.count("  /// Finds a route.\n  ///\n  /// @param addr where to.\n") == 2
 
 

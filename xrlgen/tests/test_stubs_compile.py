@@ -12,7 +12,8 @@ BUILD = Path(os.environ.get("XIPC_BUILD_DIR", ROOT / "build"))
 
 TAKEN_NAMES = sorted(KEYWORDS | OBJECT_MACROS | FUNCTION_MACROS | {"std", "xipc"})
 AWKWARD_METHODS = """delete errno assert invoke call router args responder host token options std
-    xipc go async_go a_1 a1 6to4 registrations_ client target no""".split()  # noqa: SIM905
+    xipc go async_go co_go yield await if_given_up a_1 a1 6to4 registrations_ client target
+    no""".split()  # noqa: SIM905
 EVERY_TYPE = """a:i32 & b:u32 & c:i64 & d:u64 & e:fp64 & f:bool & g:txt & h:binary & i:ipv4
     & j:ipv4net & k:ipv6 & l:ipv6net & m:mac & n:list & o:list<txt> & p:list<bool>
     & q:list<binary> & r:list<list<u32>>"""
@@ -173,3 +174,55 @@ def test_messages_alone_need_no_router(generate):
     assert "struct AddArgs" in header
     assert "struct AddMethod" in header
     assert [word for word in ("router", "Client", "Target") if word in header] == []
+
+
+def compiler_errors(text):
+    Path("user.cc").write_text(text)
+    command = ["g++", "-std=c++20", "-fsyntax-only", "user.cc", "-Iout"]
+    result = subprocess.run(
+        [*command, f"-I{ROOT}", f"-I{BUILD}/gen"], capture_output=True, text=True
+    )
+    return [line for line in result.stderr.splitlines() if "error: " in line]
+
+
+PARTS = {
+    "adds.xif": "interface rib/0.1 { add; }",
+    "deletes.xif": "interface rib/0.1 { remove; }",
+}
+
+
+def test_files_that_know_different_parts_of_an_interface_share_no_symbol(generate):
+    assert generate(PARTS, *PARTS).status == 0
+    symbols = []
+    for name in ("adds", "deletes"):
+        user = "void serve(xipc::Router& router) { const rib_v0_1::Target target(router); }"
+        compile_user(f'#include "{name}_xif.hh"\n{user}', "-O0", "-c")
+        listed = subprocess.run(["nm", "-j", "user.o"], capture_output=True, text=True, check=True)
+        symbols.append({symbol for symbol in listed.stdout.split() if "rib_v0_1" in symbol})
+    assert all(symbols)
+    assert symbols[0].isdisjoint(symbols[1])
+
+
+def test_common_mistakes_get_an_error_that_names_the_fix(generate):
+    files = {**PARTS, "a.xif": "interface a/0.1 { get -> n:u32; }"}
+    assert generate(files, *files).status == 0
+    errors = compiler_errors("""
+        #include "adds_xif.hh"
+        #include "deletes_xif.hh"
+        #include "a_xif.hh"
+        struct Token {};
+        void use(a_v0_1::Client& client) {
+          client.get([](const a_v0_1::GetReply&) {});
+          client.get(Token());
+        }
+        struct Server : a_v0_1::Target {
+          xipc::CoResult<a_v0_1::GetReply> co_get() override { co_return {}; }
+        };
+    """)
+    for advice in (
+        "two headers declare rib/0.1 differently: include only the fuller one",
+        "the callback must take a const xipc::Result<Reply>&",
+        "a completion token needs #include <libxipc/asio.hh>",
+        "a coroutine needs #include <libxipc/asio.hh>",
+    ):
+        assert [line for line in errors if advice in line], errors

@@ -1,10 +1,12 @@
 // A module named "echo" that prints each call to the methods that ECHO_METHODS names, with blanks
-// between them. After echo/0.1/throw, an exception leaves its event loop.
+// between them. After echo/0.1/throw, an exception leaves its event loop. With ECHO_STUCK its stop
+// hangs, and with ECHO_FOLLOWS it follows that class.
 
 #include <boost/asio/io_context.hpp>
 #include <iostream>
 #include <sstream>
 
+#include <thread>
 #include "libxipc/base/environment.hh"
 #include "libxipc/module.hh"
 
@@ -25,5 +27,14 @@ int main() {
     xipc::EventLoop(io).post([] { throw std::runtime_error("as asked"); });
     reply.reply(xipc::ArgsView());
   }).detach();
+  if (xipc::environment_has("ECHO_STUCK")) {
+    module.on_stop([] { std::this_thread::sleep_for(std::chrono::minutes(1)); }).detach();
+  }
+  if (const auto peer = xipc::environment_text("ECHO_FOLLOWS")) {
+    module
+        .follow(*peer, {.ready = [](const std::string&) { std::cout << "ready" << std::endl; },
+                        .lost = [] { std::cout << "lost" << std::endl; }})
+        .detach();
+  }
   return module.run();
 }

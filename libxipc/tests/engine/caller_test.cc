@@ -76,11 +76,11 @@ TEST(BadReplies, FailThePendingCallsAndNameTheCause) {
 TEST_F(Caller, FailsOnlyTheCallWhoseValuesAreBad) {
   for (int i = 0; i < 3; ++i) call(echo_xrl);
   receive(frame_bytes({.type = FrameType::response, .seqno = nth_seqno(1)}, ""));
-  expect_one_failure(ErrorCode::bad_args, "no argument list");
+  expect_one_failure(ErrorCode::bad_reply, "no argument list");
   results.clear();
   receive(frame_bytes({.type = FrameType::response, .seqno = nth_seqno(2)},
                       big_endian(args_marker | 1) + nested_lists(100'000)));
-  expect_one_failure(ErrorCode::bad_args, "nested deeper");
+  expect_one_failure(ErrorCode::bad_reply, "nested deeper");
   receive(response(nth_seqno(3)));
   EXPECT_TRUE(results.at(1));
 }

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
+#include <boost/asio/steady_timer.hpp>
 #include "interfaces/common_xif.hh"
+#include "libxipc/asio.hh"
 #include "libxipc/testbed.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 
@@ -227,6 +229,54 @@ TEST_F(ModuleTest, ASecondOfTheClassWaitsForTheFirstToGo) {
   ASSERT_TRUE(bed.run_until(is(FinderState::refused)));
   module->stop();
   EXPECT_TRUE(bed.run_until(is(FinderState::ready)));
+}
+
+TEST_F(ModuleTest, LeavesOtherSocketsThatHaveTheFindersPortNumber) {
+  const std::uint16_t port = bed.options().finder.port;
+  for (const auto& [type, host] :
+       {std::pair(SOCK_DGRAM, "127.0.0.1"), {SOCK_STREAM, "127.0.0.2"}}) {
+    const Descriptor inherited(::socket(AF_INET, type, 0));
+    const auto address = *IpEndpoint{host, port}.to_socket_address();
+    ASSERT_EQ(::bind(inherited.get(), address.get(), address.size), 0);
+    EXPECT_FALSE(Module(bed.io(), "demo", {.router = bed.options()}).is_managed());
+    EXPECT_EQ(::fcntl(inherited.get(), F_GETFD), 0);
+  }
+}
+
+boost::asio::awaitable<void> sleep_for(Duration time) {
+  boost::asio::steady_timer timer(co_await boost::asio::this_coro::executor, time);
+  co_await timer.async_wait(boost::asio::use_awaitable);
+}
+
+TEST_F(ModuleTest, AStopMayTakeItsTimeAndStillMakeCalls) {
+  common::Client peer(start({.router = bed.options(), .stop_timeout = 1h}).router(), "manager");
+  const auto last_words = module->on_stop([&]() -> boost::asio::awaitable<void> {
+    co_await sleep_for(50ms);
+    tell((co_await peer.get_target_name(boost::asio::use_awaitable))->name);
+  });
+  Subscription delay = module->delay_stop();
+  module->stop();
+  EXPECT_EQ(next_events(2), (Story{"stop", "manager"}));
+  EXPECT_EQ(status().reason, "Shutting down");
+  delay.cancel();
+  EXPECT_EQ(exit_status(), 0);
+}
+
+TEST_F(ModuleTest, EndsItsCoroutinesWhenAStopTakesTooLong) {
+  module.emplace(bed.io(), "demo", ModuleOptions{.router = bed.options(), .stop_timeout = 10ms});
+  const auto endless = [this]() -> boost::asio::awaitable<void> {
+    const Subscription at_end([this] { tell("ended"); });
+    tell("begun");
+    co_await sleep_for(1h);
+    tell("woken");
+  };
+  module->on_start(endless).detach();
+  module->on_stop(endless).detach();
+  EXPECT_EQ(next_events(1), Story{"begun"});
+  module->stop();
+  EXPECT_EQ(next_events(3), (Story{"begun", "ended", "ended"}));
+  EXPECT_EQ(exit_status(), 0);
+  EXPECT_EQ(bed.logged("outlast stop_timeout"), 1U);
 }
 
 }  // namespace

@@ -26,10 +26,9 @@ bool fork_with(asio::io_context& io, pid_t (*make_child)()) {
   return is_child;
 }
 
-/// As docs/modules.md says to. It ends with its standard input.
+/// It takes no care at all, and ends with its standard input.
 void start_helper() {
   if (::fork() != 0) return;
-  ::syscall(SYS_close_range, 3, ~0U, 0);
   char ignored = 0;
   std::ignore = ::read(STDIN_FILENO, &ignored, 1);
   ::_exit(EXIT_SUCCESS);
@@ -46,11 +45,18 @@ int main(int argc, char** argv) try {
     responder.reply(xipc::Args().add("pid", std::int32_t{::getpid()}));
   }).detach();
 
+  std::vector<xipc::RawResponder> held;
+  xipc::serve(router, "puppet/0.1/fork_and_hold",
+              [&held](xipc::ArgsView, xipc::RawResponder responder) {
+                start_helper();
+                held.push_back(std::move(responder));
+              })
+      .detach();
+
   if (habit == "daemon") fork_with(io, [] { return ::daemon(0, 0); });
   if (habit == "parent-returns" && !fork_with(io, ::fork)) return EXIT_SUCCESS;
   if (habit == "parent-exits" && !fork_with(io, ::fork)) std::exit(EXIT_SUCCESS);
   if (habit == "close") ::syscall(SYS_close_range, STDIN_FILENO, STDERR_FILENO, 0);
-  if (habit == "helper") router.wait_until_ready([](const xipc::Result<void>&) { start_helper(); });
 
   ::alarm(longest_life_seconds);
   io.run();

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include <fmt/format.h>
 #include "libxipc/tests/support/sample_target.hh"
 
 namespace xipc::test {
@@ -137,7 +138,41 @@ TEST_F(Calls, FailIfTheReplyHasTheWrongShape) {
   world.await_ready(liar);
   const auto sum = world.await<sample::AddReply>(
       [&](auto done) { sample::Client(router, "liar").add({2, 3}, done); });
-  EXPECT_EQ(sum.error().note, "in the reply, sum must be u32, not txt");
+  EXPECT_EQ(sum.error().to_string(), "sample/0.1/add: 231 Bad reply: sum must be u32, not txt");
+  EXPECT_TRUE(sum.error().may_have_run());
+}
+
+TEST_F(Calls, TakeTheValuesThatTheyKnowFromANewerTargetButMayNotGiveItMore) {
+  Router newer(world.io(), "newer", world.options());
+  for (const std::string_view name : {sample::AddMethod::name, sample::PingMethod::name}) {
+    serve(newer, name, [](ArgsView, RawResponder responder) {
+      responder.reply(Args().add("carry", false).add("sum", 5U).add("text", "five"));
+    }).detach();
+  }
+  world.await_ready(newer);
+  sample::Client old(router, "newer");
+  EXPECT_EQ(world.await<sample::AddReply>([&](auto done) { old.add({2, 3}, done); })->sum, 5U);
+  EXPECT_TRUE(world.await([&](auto done) { old.ping(done); }));
+
+  const Error refused = call("sample/sample/0.1/add?a:u32=1&b:u32=2&c:u32=3").error();
+  EXPECT_EQ(refused.note, "\"c\" of type u32 is not expected");
+  EXPECT_FALSE(refused.may_have_run());
+}
+
+TEST(GeneratedStructs, CompareByWhatTheirViewsShow) {
+  const std::vector<std::string> words{"a", "b"};
+  const std::array<std::string_view, 2> same{"a", "b"};
+  EXPECT_TRUE(sample::SortArgs{words} == sample::SortArgs{same});
+  EXPECT_TRUE(sample::SortArgs{words} != sample::SortArgs{std::span(same).first(1)});
+  EXPECT_TRUE(sample::SortReply{words} == sample::SortReply{words});
+  const std::string padding = "pad";
+  EXPECT_TRUE((sample::RecordArgs{1, bytes_of("pad")} == sample::RecordArgs{1, bytes_of(padding)}));
+  EXPECT_TRUE((sample::RecordArgs{1, bytes_of("pad")} != sample::RecordArgs{1, bytes_of("pan")}));
+}
+
+TEST(Addresses, PrintWithFmt) {
+  EXPECT_EQ(fmt::format("{} {:>6} {}", *Ipv4Net::parse("10.0.0.0/8"), *Ipv6::parse("::1"), Mac()),
+            "10.0.0.0/8    ::1 " + Mac().to_string());
 }
 
 TEST_F(Calls, EndWith211AtTheirDeadlineAndIgnoreTheLateReply) {

@@ -86,7 +86,8 @@ void run_complete(const XrlOptions& options) {
   } else if (const auto all = explorer.describe_target(words[0]).methods; words.size() == 2) {
     found = methods(all);
   } else {
-    found = arguments(choose_method(all, words[1]), std::span(words).subspan(2, words.size() - 3));
+    found = arguments(choose_method(methods_named(all, words[1]), {}),
+                      std::span(words).subspan(2, words.size() - 3));
   }
   const std::string typed = words.empty() ? "" : words.back();
   if (!print_matches(found.short_names, typed)) print_matches(found.long_names, typed);

@@ -37,7 +37,10 @@ void note_broken_feeds(Standing& row, const GetVitals::Reply& vitals, Explorer& 
 std::vector<std::string> ask_for_vitals(std::vector<Standing>& rows, Explorer& explorer) {
   std::vector<Standing*> asked;
   for (Standing& row : rows) {
-    if (row.has_answered && row.target.may_tell_vitals) asked.push_back(&row);
+    const std::string& instance = row.target.instance;
+    if (row.has_answered && instance != "finder" && !explorer.lacks(instance, GetVitals::name)) {
+      asked.push_back(&row);
+    }
   }
   const auto replies = ask_each(asked, GetVitals::name, explorer.options());
   std::vector<std::string> modules;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "libxipc/base/letter_case.hh"
 #include "tools/common/json.hh"
 #include "tools/common/output.hh"
 #include "tools/xrl/commands.hh"
@@ -18,7 +19,7 @@ std::string as_table(const std::vector<Standing>& rows) {
   for (const auto& [target, status, reason, has_answered] : rows) {
     table.add({or_dash(target.class_name), or_dash(status),
                or_dash(fmt::format("{}", fmt::join(target.families, ","))), target.instance,
-               status == describe(ProcessStatus::ready) ? "" : reason});
+               lower_case(reason) == status ? "" : reason});
   }
   return table.text();
 }

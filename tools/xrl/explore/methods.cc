@@ -99,7 +99,11 @@ void run_describe(const XrlOptions& options) {
 void run_call(const XrlOptions& options) {
   Explorer explorer(options);
   const Description description = explorer.describe_target(options.target);
-  const MethodInfo& method = choose_method(description.methods, options.method);
+  const std::vector<MethodInfo> candidates = methods_named(description.methods, options.method);
+  std::vector<std::string> names;
+  names.reserve(options.words.size());
+  for (const auto& word : options.words) names.push_back(word.substr(0, word.find_first_of(":=")));
+  const MethodInfo& method = choose_method(candidates, names);
   const Xrl xrl{options.target, method.name, arguments_for(method, description, options.words)};
   const Args values = explorer.bus().call(xrl, options.wait).value();
   if (options.prints_json) {

@@ -19,6 +19,9 @@ namespace {
 
 constexpr Duration poll_period = std::chrono::milliseconds(250);
 
+/// Events cannot be held back, so a reader that has stalled for so many is given up.
+constexpr std::size_t most_unprinted_bytes = std::size_t{64} << 20;
+
 std::string time_now() { return time_text(std::chrono::system_clock::now(), 3); }
 
 class Watcher {
@@ -44,7 +47,7 @@ class Watcher {
       }
       bus.run_until([&] { return !unprinted_.empty() || bus.is_interrupted(); }, poll_period);
       write_output(std::exchange(unprinted_, {}));
-      flush_output();
+      bus.drain_output();
     }
   }
 
@@ -79,6 +82,7 @@ class Watcher {
         event.is_birth ? alive_.insert(instance).second : alive_.erase(instance) > 0;
     if (!is_news || instance == explorer_.bus().router().instance_name()) return;
     const char* const kind = event.is_birth ? "birth" : "death";
+    if (unprinted_.size() > most_unprinted_bytes) fail_output(ENOBUFS);
     unprinted_ += options_.prints_json
                       ? json_line(json::object{{"time", time_now()},
                                                {"event", kind},

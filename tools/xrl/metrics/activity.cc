@@ -40,7 +40,7 @@ void sort_busiest_first(std::vector<Flow>& flows) {
 
 /// Only the local families tell.
 bool is_from_this_process(const Tally& connection) {
-  return connection.name == "pid " + std::to_string(::getpid());
+  return (connection.name + " ").starts_with("pid " + std::to_string(::getpid()) + " ");
 }
 
 }  // namespace

@@ -194,7 +194,8 @@ std::vector<Result<TargetCounters>> CounterReader::read(Explorer& explorer,
                                                         const std::vector<std::string>& targets) {
   std::vector<std::shared_ptr<Inquiry>> inquiries;
   for (const std::string& target : targets) {
-    const bool has_counters = !without_counters_.contains(target);
+    const bool has_counters = !without_counters_.contains(target) &&
+                              !explorer.lacks(target, inspect::GetMethodPageMethod::name);
     inquiries.push_back(std::make_shared<Inquiry>(explorer, target, extras_, has_counters));
     inquiries.back()->start();
   }

@@ -147,6 +147,7 @@ void serve(const XrlOptions& options, const std::string& address) {
   std::ignore = router_options(options, false);
   // A server outlives the reader of its messages.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  never_wait_for_readers(true);
   Scraper scraper(options);
   bool had_finder = true;
   serve_metrics(address, [&] {

@@ -22,6 +22,7 @@
 #include <memory>
 #include <system_error>
 
+#include "libxipc/io/signals.hh"
 #include "libxipc/transports/ip_endpoint.hh"
 #include "tools/common/output.hh"
 
@@ -214,7 +215,8 @@ tcp::acceptor listen_on(asio::io_context& io, const IpEndpoint& endpoint) try {
 void serve_metrics(const std::string& address, std::function<std::string()> scrape) {
   const IpEndpoint endpoint = endpoint_in(address);
   asio::io_context io;
-  asio::signal_set signals(io, SIGINT, SIGTERM, SIGHUP);
+  asio::signal_set signals(io);
+  add_unless_ignored(signals, {SIGINT, SIGTERM, SIGHUP});
   signals.async_wait([&io](const beast::error_code& /*error*/, int /*signal*/) { io.stop(); });
   SharedScrapes scrapes(io, std::move(scrape));
   Server server(listen_on(io, endpoint), scrapes);

@@ -3,10 +3,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <tuple>
-
 #include "libxipc/base/environment.hh"
+#include "libxipc/base/standard_error.hh"
 #include "tools/common/output.hh"
 
 namespace xipc::tools {
@@ -26,6 +24,7 @@ bool Screen::is_available() {
 
 Screen::Screen() {
   write_output(enter_and_hide_cursor);
+  flush_output();
   termios mode{};
   if (::tcgetpgrp(STDIN_FILENO) != ::getpgrp() || ::tcgetattr(STDIN_FILENO, &mode) != 0) return;
   saved_mode_ = mode;
@@ -38,8 +37,7 @@ Screen::Screen() {
 
 Screen::~Screen() {
   if (saved_mode_) ::tcsetattr(STDIN_FILENO, TCSANOW, &*saved_mode_);
-  std::ignore = std::fputs(show_cursor_and_leave, stdout);
-  std::ignore = std::fflush(stdout);
+  write_unless_stalled(STDOUT_FILENO, show_cursor_and_leave, true);
 }
 
 Screen::Size Screen::size() {
@@ -58,7 +56,6 @@ void Screen::draw(const std::vector<std::string>& lines) {
     if (row < lines.size()) frame += lines[row].substr(0, columns);
   }
   write_output(frame);
-  flush_output();
 }
 
 bool Screen::was_quit_pressed() const {

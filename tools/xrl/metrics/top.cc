@@ -137,6 +137,7 @@ void show_on_screen(Explorer& explorer, ActivityMeter& meter) {
          !bus.is_interrupted() && (drawn == Screen::Size{} || Clock::now() < next);) {
       if (const Screen::Size size = Screen::size(); size != std::exchange(drawn, size)) {
         Screen::draw(frame(reading, size));
+        bus.drain_output();
       }
       if (screen.was_quit_pressed()) return;
       bus.pause(std::min<Duration>(keyboard_period, next - Clock::now()));
@@ -156,7 +157,7 @@ void print_in_turn(Explorer& explorer, ActivityMeter& meter) {
       write_output(options.prints_json ? activity_json(activity)
                                        : fmt::format("{}{}\n", shown == 0 ? "" : "\n",
                                                      fmt::join(frame(activity, {}), "\n")));
-      flush_output();
+      bus.drain_output();
     }
   } catch (const Failure&) {
     if (!bus.is_interrupted()) throw;

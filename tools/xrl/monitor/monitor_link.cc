@@ -7,6 +7,10 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/write.hpp>
 
+#include <fcntl.h>
+#include <boost/asio/post.hpp>
+#include "libxipc/transports/descriptor.hh"
+#include "libxipc/transports/parcel.hh"
 #include "libxipc/wire/frame.hh"
 #include "tools/xrl/monitor/program_names.hh"
 
@@ -85,16 +89,41 @@ class MonitorLink::Stream : public std::enable_shared_from_this<Stream> {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] const std::string& ending() const { return ending_; }
 
+  void resume() {
+    if (std::exchange(is_paused_, false)) read();
+  }
+
  private:
   void read() {
     if (state_ == State::ended) return;
-    socket_.async_read_some(
-        asio::buffer(input_) + filled_,
-        [self = shared_from_this()](const error_code& error, std::size_t size) {
-          if (error) self->end(error == asio::error::eof ? "it has gone" : error.message());
-          if (self->state_ != State::ended) self->consume(size);
-          self->read();
-        });
+    auto receive = [self = shared_from_this()](const error_code& /*the read tells*/ = {}) {
+      if (self->state_ != State::ended) self->receive();
+    };
+    if (last_records_) {
+      asio::post(socket_.get_executor(), std::move(receive));
+    } else {
+      socket_.async_wait(Local::socket::wait_read, std::move(receive));
+    }
+  }
+
+  void receive() {
+    const auto room = std::span(input_).subspan(filled_);
+    Parcel parcel(room.data(), room.size());
+    const bool is_from_file = static_cast<bool>(last_records_);
+    const Transfer got =
+        transfer_of(is_from_file ? ::read(last_records_.get(), room.data(), room.size())
+                                 : ::recvmsg(socket_.native_handle(), parcel.header(),
+                                             MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+    if (got.ended) return end(got.error == 0 ? "it has gone" : std::strerror(got.error));
+    if (got.bytes != 0 && !is_from_file) {
+      for (Descriptor& attached : parcel.detach()) {
+        // Only a file in memory has seals. Reading anything else could block.
+        if (::fcntl(attached.get(), F_GET_SEALS) >= 0) last_records_ = std::move(attached);
+      }
+    }
+    consume(got.bytes);
+    is_paused_ = !events_.drained() && state_ == State::watching;
+    if (!is_paused_) read();
   }
 
   void consume(std::size_t size) {
@@ -112,7 +141,6 @@ class MonitorLink::Stream : public std::enable_shared_from_this<Stream> {
     }
     std::memmove(input_.data(), rest.data(), rest.size());
     filled_ = rest.size();
-    events_.drained();
   }
 
   /// False if it cannot be read. One of an unknown kind is from a later release, and is skipped.
@@ -125,6 +153,7 @@ class MonitorLink::Stream : public std::enable_shared_from_this<Stream> {
     if (name == stream::DroppedMethod::name) return take<stream::DroppedArgs>(args);
     if (name == stream::GreetMethod::name) return take<stream::GreetArgs>(args);
     if (name == stream::WatchingMethod::name) state_ = State::watching;
+    if (name == stream::PartMethod::name) end({});
     return true;
   }
 
@@ -175,6 +204,9 @@ class MonitorLink::Stream : public std::enable_shared_from_this<Stream> {
   }
 
   Local::socket socket_;
+  /// The rest of the stream, from a target that has ended.
+  Descriptor last_records_;
+  bool is_paused_ = false;
   std::vector<std::uint8_t> filter_;
   Events events_;
   std::vector<std::uint8_t> input_ = std::vector<std::uint8_t>(buffer_size);
@@ -197,6 +229,8 @@ MonitorLink::~MonitorLink() { stream_->end({}); }
 MonitorLink::State MonitorLink::state() const { return stream_->state(); }
 
 const std::string& MonitorLink::ending() const { return stream_->ending(); }
+
+void MonitorLink::resume() { stream_->resume(); }
 
 void MonitorLink::stop() { stream_->send(message<stream::StopMethod>({})); }
 

@@ -20,8 +20,8 @@ class MonitorLink {
   struct Events {
     std::function<void(const CallRecord&)> record;
     std::function<void(std::uint64_t)> dropped;
-    /// Nothing more has come for now.
-    std::function<void()> drained;
+    /// Nothing more has come for now. If it gives false, nothing is read until resume().
+    std::function<bool()> drained;
   };
 
   /// `socket_name` is the target's answer to xipc_monitor/0.1/open_monitor_socket.
@@ -33,7 +33,9 @@ class MonitorLink {
 
   [[nodiscard]] State state() const;
 
-  /// Why it has ended.
+  void resume();
+
+  /// Why it has ended. Empty if the target has ended, and has sent all that it had.
   [[nodiscard]] const std::string& ending() const;
 
   /// Asks the target to send what it still has, and to hang up.

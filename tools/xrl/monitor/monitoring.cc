@@ -39,11 +39,12 @@ class Monitoring {
     };
     // An instance never comes back, but a class may.
     while (!is_done() && !(watched_.empty() && births.empty())) {
-      bus.run_until(has_news);
+      relay_until(has_news);
       drop_ended();
       if (std::exchange(has_newcomer_, false)) attach_newcomers();
     }
     if (!is_count_reached()) fetch_last_records();
+    bus.drain_output();
   }
 
  private:
@@ -146,22 +147,40 @@ class Monitoring {
                 [this, &watched](std::uint64_t records) {
                   sink_.dropped(number_of(watched), watched.target.class_name, records);
                 },
-            .drained = flush_output};
+            .drained =
+                [] {
+                  flush_output();
+                  return unwritten_output() == 0;
+                }};
+  }
+
+  /// While the output's reader is behind, the links rest, and the targets drop what they cannot
+  /// hold. `patience` is for each wait between such times.
+  void relay_until(const std::function<bool()>& is_over, Duration patience = {}) {
+    Bus& bus = explorer_.bus();
+    do {
+      bus.drain_output();
+      for (Watched& watched : watched_) watched.link->resume();
+    } while (bus.run_until([&] { return is_over() || unwritten_output() != 0; }, patience) &&
+             !is_over());
   }
 
   void drop_ended() {
     watched_.remove_if([](const Watched& watched) {
       if (!has_ended(watched)) return false;
-      complain("xrl", fmt::format("lost {}: {}; any records that it still held are missing",
-                                  watched.target.instance, watched.link->ending()));
+      const std::string& instance = watched.target.instance;
+      const std::string& why = watched.link->ending();
+      complain("xrl", why.empty()
+                          ? instance + " has ended"
+                          : fmt::format("lost {}: {}; any records that it still held are missing",
+                                        instance, why));
       return true;
     });
   }
 
   void fetch_last_records() {
     for (Watched& watched : watched_) watched.link->stop();
-    explorer_.bus().run_until([this] { return std::ranges::all_of(watched_, has_ended); },
-                              parting_time);
+    relay_until([this] { return std::ranges::all_of(watched_, has_ended); }, parting_time);
     for (const Watched& watched : watched_) {
       if (has_ended(watched)) continue;
       complain("xrl",

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <sys/types.h>
 
-#include <fstream>
 #include <map>
 #include <string>
 #include <string_view>
 
 #include "libxipc/base/number.hh"
+#include "libxipc/base/program_name.hh"
 
 namespace xipc::tools {
 
@@ -23,20 +23,17 @@ class ProgramNames {
     constexpr std::string_view prefix = "pid ";
     constexpr std::size_t most_kept = 1024;
     if (!peer.starts_with(prefix)) return peer;
-    const auto pid = parse_integer<unsigned>(peer.substr(prefix.size()));
+    const auto pid = parse_integer<pid_t>(peer.substr(prefix.size()));
     if (!pid) return peer;
     if (known_.size() == most_kept) known_.clear();
-    const auto [entry, is_new] = known_.try_emplace(*pid, peer);
-    if (is_new) {
-      std::ifstream file(fmt::format("/proc/{}/root/proc/{}/comm", target_, *pid));
-      if (std::string name; std::getline(file, name)) entry->second += " (" + name + ")";
-    }
+    const auto [entry, is_new] = known_.try_emplace(*pid);
+    if (is_new) entry->second = pid_with_program(*pid, fmt::format("/proc/{}/root/proc", target_));
     return entry->second;
   }
 
  private:
   pid_t target_;
-  std::map<unsigned, std::string> known_;
+  std::map<pid_t, std::string> known_;
 };
 
 }  // namespace xipc::tools

@@ -1,16 +1,12 @@
-#include "distance.hh"
+#include "libxipc/rib/distance.hh"
 
 #include <fmt/format.h>
 
-#include <map>
-#include <stdexcept>
+namespace xipc {
 
-#include "libxipc/base/error.hh"
-
-namespace route_feed {
-
-std::uint32_t choose_distance(const std::vector<ProtocolDistance>& known, const std::string& table,
-                              const std::string& protocol, std::optional<std::uint32_t> wanted) {
+Result<std::uint32_t> choose_distance(const Distances& known, const std::string& table,
+                                      std::optional<std::uint32_t> wanted) {
+  const std::string protocol = table.substr(0, table.find('/'));
   std::map<std::uint32_t, std::string> taken;
   std::optional<std::uint32_t> present;
   std::uint32_t first_choice = first_default_distance;
@@ -26,9 +22,9 @@ std::uint32_t choose_distance(const std::vector<ProtocolDistance>& known, const 
   if (wanted) {
     if (!taken.contains(*wanted)) return *wanted;
     if (taken.at(*wanted) != protocol) {
-      throw std::runtime_error(
-          fmt::format("the distance {} belongs to the protocol {}; give another --distance",
-                      *wanted, xipc::excerpt(taken.at(*wanted))));
+      return command_failed(
+          fmt::format("the distance {} belongs to the protocol {}; give another distance", *wanted,
+                      excerpt(taken.at(*wanted))));
     }
   } else if (present && !taken.contains(*present)) {
     return *present;
@@ -36,8 +32,8 @@ std::uint32_t choose_distance(const std::vector<ProtocolDistance>& known, const 
   for (std::uint32_t distance = first_choice; distance <= last_distance; ++distance) {
     if (!taken.contains(distance)) return distance;
   }
-  throw std::runtime_error(fmt::format("every distance from {} to {} is taken; give a --distance",
-                                       first_choice, last_distance));
+  return command_failed(fmt::format("every distance from {} to {} is taken; give a distance",
+                                    first_choice, last_distance));
 }
 
-}  // namespace route_feed
+}  // namespace xipc
