@@ -25,10 +25,10 @@ void add_address(std::vector<FinderAddress>& addresses, const FinderAddress& add
 /// A wildcard address covers the others of its family, and could not be bound beside them.
 void remove_covered(std::vector<FinderAddress>& addresses) {
   for (const FinderAddress& any : std::vector(addresses)) {
-    if (!any.path.empty() || (any.host != "0.0.0.0" && any.host != "::")) continue;
+    if (!any.path.empty() || !IpEndpoint{any.host}.is_wildcard()) continue;
     std::erase_if(addresses, [&any](const FinderAddress& other) {
       const bool is_ipv6 = other.host.find(':') != std::string::npos;
-      return other.path.empty() && other.host != any.host && other.port == any.port &&
+      return other.family() == any.family() && other.host != any.host && other.port == any.port &&
              is_ipv6 == (any.host == "::");
     });
   }
@@ -55,12 +55,12 @@ CommandLine read_command_line(int argc, char** argv) {
         if (port == 0) throw CLI::ValidationError(excerpt(text) + " is not from 1 to 65535");
       });
   app.add_option("-F,--finder", main_address,
-                 "Listen here in place of 127.0.0.1: host[:port], or unix:PATH to open no port");
-  app.add_option("-i,--interface", extra_addresses, "Listen on this address or unix:PATH too");
+                 "Listen here in place of 127.0.0.1: host[:port], tls:host[:port], or unix:PATH to open no port");
+  app.add_option("-i,--interface", extra_addresses, "Listen here too, in any of those forms");
   app.add_option("-a,--allow-host", hosts, "Admit this host, beside this machine's own addresses");
   app.add_option("-n,--allow-net", nets, "Admit this network, such as 192.0.2.0/24");
   app.add_flag("-v,--verbose", command.verbose, "Log every message, as FINDERTRACE does");
-  app.footer("XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT give the defaults.");
+  app.footer("XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT give the defaults, XIPC_FINDER_LISTEN more addresses, and XIPC_KEY_FILE the key for tls.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -71,7 +71,7 @@ CommandLine read_command_line(int argc, char** argv) {
   server.awaits_addresses = true;
   server.trace |= command.verbose;
   FinderAddress& first = server.addresses.front();
-  if (port != 0) first = {.host = first.host, .port = port};
+  if (port != 0) first = {.host = first.host, .port = port, .is_tls = first.is_tls};
   if (!main_address.empty()) first.assign(main_address);
   for (const std::string& text : extra_addresses) {
     FinderAddress extra{.port = server.addresses.front().port};

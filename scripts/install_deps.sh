@@ -9,10 +9,10 @@ python_tools=(ruff==0.17.8 mypy==2.5.0)
 aeron_version=1.47.4 # As in bench/SConscript.
 
 declare -A packages=(
-  [build]="g++ cpp scons python3 libfmt-dev libcli11-dev"
+  [build]="g++ cpp scons python3 libfmt-dev libcli11-dev libssl-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist cmake make
     pkg-config git iproute2 util-linux procps strace ministat tshark pybind11-dev python3-dev
-    python3-venv python3-uvloop python3-gevent python3-eventlet wireshark-common doxygen"
+    python3-venv python3-uvloop python3-gevent python3-eventlet wireshark-common doxygen openssl"
   # What BIRD links.
   [interop]="libssh-gcrypt-4 libreadline8"
   [bench]="ministat util-linux iproute2"

@@ -80,7 +80,8 @@ RouterOptions options_for(const IPv4& finder_host, std::uint16_t finder_port) {
   pass_over_bad_numbers();
   pass_over_bad_addresses();
   RouterOptions options = RouterOptions::from_environment();
-  options.families = environment_text("XORP_PF").value_or(stock_family);
+  // Beside a key, only the user's own word allows clear text between hosts.
+  if (!environment_text("XORP_PF") && options.key_file.empty()) options.families = stock_family;
   if (!environment_text("XORP_FINDER_SERVER_PORT") && finder_port != 0) {
     options.finder.port = finder_port;
   }

@@ -27,7 +27,9 @@ std::optional<std::string> address_beyond_xorp;
 finder::ServerOptions server_options(const FinderAddress& address) {
   pass_over_bad_numbers();
   finder::ServerOptions options = finder::ServerOptions::from_environment();
-  options.addresses = {address};
+  options.addresses.front() = address;
+  // The router may itself be what gives its interfaces those of XIPC_FINDER_LISTEN.
+  options.awaits_addresses = options.addresses.size() > 1;
   options.log_sink = log_to_xorp;
   options.limits.waits_for_local_peers = is_running_daemon;
   finder::Permits& permits = options.permits;

@@ -83,7 +83,7 @@ def _parser(origin: Origin) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("suite", nargs="?", default="compare", choices=SUITES, metavar="SUITE", help="see below")
-    families = "some of t,x,p,s,i or tcp,unix,pipe,shm,inproc (compare: t,x)"
+    families = "some of t,x,p,s,i,tls or tcp,unix,pipe,shm,inproc (compare: t,x)"
     add("--families", type=_families, metavar="LIST", help=families)
     add("--runs", type=_at_least(_FEWEST_RUNS), metavar="N", help="with the first (compare: 20)")
     add("--calls", type=_at_least(100), metavar="N", help=f"the sender's -N ({_CALLS})")

@@ -3,7 +3,7 @@
 from .errors import BenchError
 
 # As the programs report them.
-FAMILY_NAMES = {"t": "stcp", "x": "unix", "p": "pipe", "s": "shm", "i": "inproc"}
+FAMILY_NAMES = {"t": "stcp", "x": "unix", "p": "pipe", "s": "shm", "i": "inproc", "tls": "tls"}
 STOCK_FAMILIES = ("t", "x")
 # The other spellings that XORP_PF takes.
 FAMILY_LETTERS = {"tcp": "t"} | {name: letter for letter, name in FAMILY_NAMES.items()}

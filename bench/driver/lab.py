@@ -3,6 +3,7 @@
 import itertools
 import os
 import resource
+import secrets
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -76,6 +77,16 @@ class Lab:
         folder = self.folder / str(next(self._folder_numbers))
         folder.mkdir()
         return folder
+
+    def family_settings(self, family: str) -> dict[str, str]:
+        """The environment that puts a program on a family. tls gets a throwaway key."""
+        if family != "tls":
+            return {"XORP_PF": family}
+        key = self.folder / "key"
+        if not key.exists():
+            key.touch(0o600)
+            key.write_text(f"bench:{secrets.token_hex(32)}\n")
+        return {"XORP_PF": family, "XIPC_KEY_FILE": str(key), "XORP_FINDER_CLIENT_ADDRESS": "127.0.0.1"}
 
     def start(
         self,

@@ -40,7 +40,7 @@ class Probe:
         self._settings = {
             **finder.settings,
             **(settings or {}),
-            "XORP_PF": family,
+            **context.lab.family_settings(family),
             # Its own, so that one probe's crowd of sockets does not slow another's.
             "XIPC_RUNTIME_DIR": str(context.lab.new_folder()),
         }

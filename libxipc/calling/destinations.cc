@@ -4,18 +4,20 @@
 
 #include <algorithm>
 
-#include "libxipc/transports/ip_endpoint.hh"
+#include "libxipc/transports/tls.hh"
 
 namespace xipc {
 namespace {
 
-std::vector<Xrl> in_zone(std::vector<Xrl> resolutions, const std::string& zone) {
+/// Fills in what a target cannot know about the way from here to it.
+std::vector<Xrl> as_seen_from_here(std::vector<Xrl> resolutions, const Destinations::Settings& settings) {
   for (Xrl& xrl : resolutions) {
-    if (zone.empty() || xrl.family != "stcp") continue;
-    if (const auto endpoint = IpEndpoint::split(xrl.target, {});
-        endpoint && endpoint->needs_zone()) {
-      xrl.target = IpEndpoint{endpoint->host + "%" + zone, endpoint->port}.to_string();
-    }
+    if (xrl.family != "stcp" && xrl.family != "tls") continue;
+    auto endpoint = IpEndpoint::split(xrl.target, {});
+    if (!endpoint) continue;
+    if (xrl.family == "tls" && endpoint->host == finders_host) endpoint->host = settings.finder_host;
+    if (endpoint->needs_zone() && !settings.zone.empty()) endpoint->host += "%" + settings.zone;
+    xrl.target = endpoint->to_string();
   }
   return resolutions;
 }
@@ -47,7 +49,7 @@ std::shared_ptr<Link> Destinations::link_for(const std::vector<Xrl>& resolutions
   if (!link || link->failure()) {
     link = std::make_shared<Link>(group_, admission_, addresses, settings_.spin_limit,
                                   [this] { note_progress(); });
-    link->connect(in_zone(resolutions, settings_.zone), families_);
+    link->connect(as_seen_from_here(resolutions, settings_), families_);
   }
   return link;
 }

@@ -17,6 +17,8 @@ class Destinations {
     Duration spin_limit;
     /// The interface for link-local addresses, which peers give without one.
     std::string zone;
+    /// The numeric address at which the finder's host is reached.
+    std::string finder_host;
   };
 
   Destinations(SessionGroup& group, Launcher& launcher, FinderLink& finder, Admission& admission,

@@ -5,6 +5,31 @@
 #include <algorithm>
 
 namespace xipc {
+namespace {
+
+Result<std::shared_ptr<const Family>> family_for(const Xrl& resolution, const Families& families) {
+  auto family = families.find(resolution.family);
+  if (!family || !family->can_reach(resolution.target)) {
+    return transport_failed(fmt::format("{}://{} is {}", resolution.family, resolution.target,
+                                        family ? "gone, or not local" : "of an unknown family"));
+  }
+  if (resolution.family != "stcp") return family;
+  const auto endpoint = IpEndpoint::split(resolution.target, {});
+  const auto allowed = endpoint ? families.allow_clear_text_to(*endpoint) : Result<void>();
+  if (!allowed) return allowed.error();
+  return family;
+}
+
+bool is_for_own_host_only(const Xrl& resolution) {
+  const std::string& family = resolution.family;
+  if (family != "stcp" && family != "tls") {
+    return family == "unix" || family == "pipe" || family == "shm" || family == "inproc";
+  }
+  const auto endpoint = IpEndpoint::split(resolution.target, {});
+  return endpoint && (endpoint->is_loopback() || endpoint->is_wildcard());
+}
+
+}  // namespace
 
 /// Every address counts, since a TCP port alone may have passed to another process.
 std::string Link::addresses_of(const std::vector<Xrl>& resolutions) {
@@ -14,18 +39,16 @@ std::string Link::addresses_of(const std::vector<Xrl>& resolutions) {
 }
 
 void Link::connect(const std::vector<Xrl>& resolutions, const Families& families) {
+  is_for_own_host_only_ = std::ranges::all_of(resolutions, is_for_own_host_only);
   std::string out_of_reach;
   for (const Xrl& resolution : resolutions) {
-    auto family = families.find(resolution.family);
-    if (family && family->can_reach(resolution.target)) {
+    if (auto family = family_for(resolution, families)) {
       // The best comes last, and among equals that is the one registered first.
       const auto place = std::ranges::lower_bound(
-          candidates_, family->rank(), {}, [](const Candidate& way) { return way.family->rank(); });
-      candidates_.insert(place, {std::move(family), resolution.target});
+          candidates_, (*family)->rank(), {}, [](const Candidate& way) { return way.family->rank(); });
+      candidates_.insert(place, {std::move(*family), resolution.target});
     } else {
-      out_of_reach +=
-          fmt::format("{}{}://{} is {}", out_of_reach.empty() ? "" : "; ", resolution.family,
-                      resolution.target, family ? "gone, or not local" : "of an unknown family");
+      out_of_reach += (out_of_reach.empty() ? "" : "; ") + family.error().note;
     }
   }
   if (candidates_.empty()) setbacks_ = out_of_reach;
@@ -51,6 +74,11 @@ void Link::try_next() {
     return;
   }
   failure_ = transport_failed("cannot reach the target: " + setbacks_);
+  if (is_for_own_host_only_) {
+    failure_->note +=
+        "; it listens only for its own host, so if that is another, start it with a key and "
+        "XORP_PF=x,tls, or with XORP_PF=t and its host's address in XORP_FINDER_CLIENT_ADDRESS";
+  }
   notify(&Observer::link_changed);
 }
 

@@ -86,6 +86,7 @@ class Link : public std::enable_shared_from_this<Link> {
   std::vector<Candidate> candidates_;
   std::string setbacks_;
   std::shared_ptr<CallerSession> session_;
+  bool is_for_own_host_only_ = false;
   bool is_open_ = false;
   std::optional<Error> failure_;
   std::vector<std::weak_ptr<Observer>> observers_;

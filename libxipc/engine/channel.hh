@@ -130,6 +130,14 @@ class XIPC_API Channel {
   /// The fewest frames that are worth a write of their own while both ends poll. Zero if a write
   /// costs so much, as on TCP, that whole batches are faster.
   [[nodiscard]] virtual std::size_t cheap_batch() const { return 0; }
+
+  /// How many bytes it has begun to send, beyond those that write() has reported. The next write
+  /// must start with the same bytes.
+  [[nodiscard]] virtual std::size_t bytes_begun() const { return 0; }
+
+  /// What the peer did wrong, after EPROTO or a set-up that took too long, in words that follow
+  /// "the peer". It may be empty.
+  [[nodiscard]] virtual std::string fault() const { return {}; }
 };
 
 /// Accepts channels. Destroying it removes its endpoint.

@@ -97,7 +97,7 @@ bool Session::establish() {
     ready = screen_(channel());
     is_screening_ = ready && !*ready;
   }
-  if (!ready) close(ready.error());
+  if (!ready) fail_to_establish(ready.error());
   if (!ready || !*ready) return false;
   screen_ = {};
   state_ = State::open;
@@ -107,13 +107,26 @@ bool Session::establish() {
   return !is_closed();
 }
 
+/// Whoever has dialled reports the error. A peer that has dialled us has only our log.
+void Session::fail_to_establish(const Error& reason) {
+  if (is_refusal(reason) && (role() == Role::target || role() == Role::finder)) {
+    context_->logger.warn("refused connections", fmt::format("refusing {} on {}: {}", with_program(peer_), peer_.family, reason.note));
+  }
+  close(reason);
+}
+
+void Session::drop_for_broken_channel() {
+  const std::string fault = channel().fault();
+  drop_peer("broken channels", fault.empty() ? "broke the channel" : fault);
+}
+
 bool Session::flush() {
   if (!wants_to_write() || is_closed()) return false;
   const bool was_blocked = stream_.is_write_blocked();
   const Transfer written = stream_.write();
   if (written.ended) [[unlikely]] {
     // What the peer wrote before it went is still to be read, and the end is noticed there.
-    if (written.error == EPROTO) drop_peer("broken channels", "broke the channel");
+    if (written.error == EPROTO) drop_for_broken_channel();
     update_account();
   }
   // A write into free space proves nothing, but one that had to wait shows that the peer reads.
@@ -154,7 +167,7 @@ Bytes Session::read_ahead(std::size_t most) {
 void Session::handle_end_of_input(int error) {
   input_ended_ = true;
   if (error == EPROTO) {
-    drop_peer("broken channels", "broke the channel");
+    drop_for_broken_channel();
   } else if (error != 0) {
     close(system_failure("the connection failed", error));
   } else if (state_ == State::lingering || !answers_after_end() || channel().peer_gone()) {
@@ -221,7 +234,8 @@ void Session::tick(Duration elapsed) {
   if (state_ == State::establishing) {
     if (has_expired(time_in_state_ - elapsed, limits().handshake_timeout) &&
         !waits_for_peer("has yet to take the connection")) {
-      close(transport_failed("the connection was not set up in time"));
+      const std::string fault = channel().fault();
+      fault.empty() ? close(transport_failed("the connection was not set up in time")) : drop_peer("slow handshakes", fault);
     }
   } else if (state_ == State::lingering) {
     if (time_in_state_ - elapsed >= linger_time) close(transport_failed("the connection is over"));

@@ -197,6 +197,8 @@ class Session : private Budget::Payer {
   std::optional<std::uint64_t> try_to_move() override;
 
   bool establish();
+  void fail_to_establish(const Error& reason);
+  void drop_for_broken_channel();
   bool waits_for_peer(std::string_view what);
   void note_sign_of_life() {
     quiet_time_ = {};

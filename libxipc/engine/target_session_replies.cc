@@ -85,7 +85,8 @@ Budget::Use TargetSession::use() const {
 
 /// A caller that wakes up reads why, unless it is in the middle of a reply too large to keep.
 void TargetSession::evict() {
-  const std::size_t kept = frame_starts_.least_to_keep(stream().bytes_out(), unsent_bytes());
+  const std::size_t begun = std::min(channel().bytes_begun(), unsent_bytes());
+  const std::size_t kept = begun + frame_starts_.least_to_keep(stream().bytes_out() + begun, unsent_bytes() - begun);
   if (!is_open() || kept > limits().max_queued_bytes) {
     Session::evict();
     return;

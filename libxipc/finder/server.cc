@@ -12,25 +12,14 @@
 #include "libxipc/monitor/monitor_listener.hh"
 #include "libxipc/serving/common_methods.hh"
 #include "libxipc/serving/inspection.hh"
-#include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/tls.hh"
 #include "libxipc/transports/unix_stream.hh"
+#include "libxipc/base/split.hh"
 
 namespace xipc::finder {
 namespace {
 
 namespace client = xif::finder_client_v0_2;
-
-/// Fills in the numeric host and the real port.
-Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address, const Accounts& also_admitted,
-                                            bool awaits_address) {
-  if (!address.path.empty()) return listen_unix(address.path, also_admitted);
-  const auto host = look_up_host(address.host);
-  if (!host) return host.error();
-  auto listener = listen_tcp({*host, address.port}, awaits_address);
-  if (listener)
-    address = {.host = *host, .port = IpEndpoint::split((*listener)->address(), {})->port};
-  return listener;
-}
 
 void send(FinderSession& session, const Notice& notice) {
   // Whatever a client makes of the news is its own affair.
@@ -52,10 +41,23 @@ void send(FinderSession& session, const Notice& notice) {
 }  // namespace
 
 ServerOptions ServerOptions::from_environment() {
-  return {.addresses = {FinderAddress::from_environment()},
+  ServerOptions options{.addresses = {FinderAddress::from_environment()},
           .limits = Limits::from_environment(),
           .trace = environment_has("FINDERTRACE"),
-          .admit = environment_text("XIPC_ADMIT").value_or("")};
+          .admit = environment_text("XIPC_ADMIT").value_or(""),
+          .key_file = environment_text("XIPC_KEY_FILE").value_or("")};
+  const std::string more = environment_text("XIPC_FINDER_LISTEN").value_or("");
+  try {
+    for (std::string_view rest = more; !rest.empty();) {
+      const std::string_view text = trimmed(take_until(rest, ','));
+      if (text.empty()) continue;
+      options.addresses.push_back({.port = options.addresses.front().port});
+      options.addresses.back().assign(text);
+    }
+  } catch (const SetupError& error) {
+    throw SetupError(std::string("XIPC_FINDER_LISTEN: ") + error.what());
+  }
+  return options;
 }
 
 class Server::Core : public std::enable_shared_from_this<Core> {
@@ -64,6 +66,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
       : options_(std::move(options)),
         admission_(loop, options_.admit),
         group_(std::make_shared<SessionGroup>(loop, options_.limits, "finder", options_.log_sink)),
+        keys_(KeyFile::open(options_.key_file, group_->context())),
         dispatcher_(std::make_shared<Dispatcher>(group_->context())),
         directory_(options_.limits, logger()),
         process_{.name = "finder",
@@ -99,15 +102,12 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   ServerOptions& options() { return options_; }
 
   void listen(FinderAddress address) {
-    auto listener = listen_at(address, admission_.more(), options_.awaits_addresses);
+    auto listener = listen_at(address);
     if (!listener) throw SetupError(printable(listener.error().note));
-    if (address.path.empty() && address.host != "0.0.0.0" && address.host != "::" &&
-        !IpEndpoint{address.host}.is_own()) {
-      logger().log(
-          LogLevel::warning,
-          address.host + " is no address of this host yet; the finder answers there once it is");
+    if (const IpEndpoint endpoint{address.host}; address.path.empty() && !endpoint.is_wildcard() && !endpoint.is_own()) {
+      logger().log(LogLevel::warning, address.host + " is no address of this host yet; the finder answers there once it is");
     }
-    entrance_.add(std::move(*listener), address.path.empty() ? "stcp" : "unix");
+    entrance_.add(std::move(*listener), address.family());
     options_.addresses.push_back(std::move(address));
   }
 
@@ -117,6 +117,19 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   static constexpr int steps_to_return = 6;
 
   Logger& logger() { return group_->context()->logger; }
+
+  /// Fills in the numeric host and the real port.
+  Result<std::unique_ptr<Listener>> listen_at(FinderAddress& address) {
+    if (!address.path.empty()) return listen_unix(address.path, admission_.more());
+    const auto host = look_up_host(address.host);
+    if (!host) return host.error();
+    address.host = *host;
+    const IpEndpoint endpoint{*host, address.port};
+    const TcpBinding binding{.may_come_later = options_.awaits_addresses};
+    auto listener = address.is_tls ? listen_tls(endpoint, keys_, binding) : listen_tcp(endpoint, binding);
+    if (listener) address.port = IpEndpoint::split((*listener)->address(), {})->port;
+    return listener;
+  }
 
   /// In steps, so that a time in which the finder does not run counts for little.
   void await_returns(int steps) {
@@ -178,6 +191,7 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   ServerOptions options_;
   Admission admission_;
   std::shared_ptr<SessionGroup> group_;
+  std::shared_ptr<KeyFile> keys_;
   std::shared_ptr<Dispatcher> dispatcher_;
   Directory directory_;
   ProcessState process_;

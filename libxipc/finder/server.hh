@@ -12,13 +12,13 @@
 namespace xipc::finder {
 
 struct XIPC_API ServerOptions {
-  /// The finder's address, the limits, XIPC_ADMIT and FINDERTRACE, as the environment has them.
+  /// The finder's address, those in XIPC_FINDER_LISTEN, the limits, XIPC_ADMIT, XIPC_KEY_FILE and FINDERTRACE, as the environment has them.
   /// Throws SetupError for a bad value.
   static ServerOptions from_environment();
 
   /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.
   std::vector<FinderAddress> addresses{FinderAddress{}};
-  /// The other hosts to admit.
+  /// The other hosts to admit in clear text. At a `tls:` address, the key admits.
   Permits permits{};
   Limits limits{};
   /// If it is empty, standard error.
@@ -29,6 +29,8 @@ struct XIPC_API ServerOptions {
   std::string admit{};
   /// Listens at an address that the host does not have yet, with a warning, in place of failing.
   bool awaits_addresses = false;
+  /// As RouterOptions::key_file.
+  std::string key_file{};
 };
 
 /// A finder, for a router manager to embed. It serves while its io_context runs, on one thread.

@@ -25,13 +25,23 @@ void FinderAddress::assign(std::string_view text) {
     if (path.empty()) throw SetupError("the finder's address \"unix:\" needs a path");
     return;
   }
+  constexpr std::string_view tls_prefix = "tls:";
+  const bool names_tls = text.starts_with(tls_prefix);
+  if (names_tls) text.remove_prefix(tls_prefix.size());
+  const bool is_only_port = text.starts_with(':') && text.rfind(':') == 0;
   const auto endpoint = IpEndpoint::split(text, {host, port});
   if (!endpoint) throw SetupError("the finder's address " + printable(endpoint.error().note));
-  *this = {.host = endpoint->host, .port = endpoint->port};
+  *this = {.host = endpoint->host, .port = endpoint->port, .is_tls = names_tls || (is_tls && is_only_port)};
+}
+
+std::string_view FinderAddress::family() const {
+  if (!path.empty()) return "unix";
+  return is_tls ? "tls" : "stcp";
 }
 
 std::string FinderAddress::to_string() const {
-  return path.empty() ? IpEndpoint{host, port}.to_string() : "unix:" + path;
+  if (!path.empty()) return "unix:" + path;
+  return (is_tls ? "tls:" : "") + IpEndpoint{host, port}.to_string();
 }
 
 }  // namespace xipc

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "libxipc/transports/socket_access.hh"
-#include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/tls.hh"
 #include "libxipc/transports/unix_stream.hh"
 
 namespace xipc {
@@ -13,6 +13,12 @@ namespace {
 
 constexpr Duration shortest_retry_delay = std::chrono::milliseconds(5);
 constexpr Duration longest_retry_delay = std::chrono::milliseconds(500);
+
+Result<std::unique_ptr<Channel>> dial_finder(const FinderAddress& address, const std::shared_ptr<KeyFile>& keys) {
+  if (!address.path.empty()) return dial_unix(address.path);
+  const IpEndpoint endpoint{address.host, address.port};
+  return address.is_tls ? dial_tls(endpoint, keys) : dial_tcp(endpoint);
+}
 
 }  // namespace
 
@@ -51,12 +57,10 @@ void FinderLink::stop() {
 }
 
 Result<std::shared_ptr<FinderSession>> FinderLink::dial() {
-  const FinderAddress& address = settings_.address;
-  const bool is_tcp = address.path.empty();
-  auto channel = is_tcp ? dial_tcp({address.host, address.port}) : dial_unix(address.path);
+  auto channel = dial_finder(settings_.address, settings_.keys);
   if (!channel) return channel.error();
   auto session = std::make_shared<FinderSession>(group_.context(), std::move(*channel),
-                                                 is_tcp ? "stcp" : "unix", handlers_,
+                                                 settings_.address.family(), handlers_,
                                                  FinderSession::Role::finder_client);
   session->set_screen(admission_.screen_for_server());
   session->set_tracing(settings_.traces);
@@ -137,6 +141,7 @@ void FinderLink::handle_closed(const Error& reason) {
     group_.context()->logger.warn("the finder", no_finder().note);
   } else if (!is_refused && was_up && awaiting_first_contact_) {
     *last_failure_ += "; it may not admit this host, or may have too many clients";
+    if (settings_.address.family() == "stcp") *last_failure_ += ", or may need tls: before its address";
   }
   if (was_up || is_refused ||
       (awaiting_first_contact_ && settings_.connect_timeout == Duration::zero())) {

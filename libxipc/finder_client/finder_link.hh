@@ -16,6 +16,7 @@
 #include "libxipc/finder_client/finder_address.hh"
 #include "libxipc/io/session_group.hh"
 #include "libxipc/operations/launcher.hh"
+#include "libxipc/transports/key_file.hh"
 
 namespace xipc {
 
@@ -28,6 +29,7 @@ class FinderLink {
     Duration connect_timeout;
     bool rejoins;
     bool traces;
+    std::shared_ptr<KeyFile> keys{};
   };
 
   struct Events {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "libxipc/transports/ip_endpoint.hh"
+#include "libxipc/transports/tls.hh"
 #include "libxipc/transports/random.hh"
 #include "libxipc/wire/xrl.hh"
 
@@ -16,6 +16,10 @@ template <typename T>
 T or_setup_error(Result<T> result, std::string_view context = {}) {
   if (!result) throw SetupError(printable(fmt::format("{}{}", context, result.error().note)));
   return std::move(*result);
+}
+
+bool is_remote(const FinderAddress& finder) {
+  return finder.path.empty() && !IpEndpoint{finder.host}.is_loopback();
 }
 
 }  // namespace
@@ -38,18 +42,31 @@ RouterOptions with_defaults(RouterOptions options) {
   if (!options.listen_address.empty()) {
     options.listen_address =
         or_setup_error(look_up_host(options.listen_address), "XORP_FINDER_CLIENT_ADDRESS ");
-  } else if (const IpEndpoint remote{finder.host, finder.port};
-             finder.path.empty() && !remote.is_loopback()) {
-    options.listen_address = or_setup_error(local_address_toward(remote));
-  } else {
-    options.listen_address = finder.host == "::1" ? "::1" : "127.0.0.1";
+  } else if (is_remote(finder)) {
+    options.listen_address = or_setup_error(local_address_toward({finder.host, finder.port}));
   }
   return options;
 }
 
-Families families_of(const RouterOptions& options) {
-  return or_setup_error(
-      Families::select(options.families, options.extra_families, options.plugin_path));
+Families families_of(const RouterOptions& options, const std::shared_ptr<KeyFile>& keys) {
+  Families families = or_setup_error(
+      Families::select(options.families, options.extra_families, options.plugin_path, keys));
+  const FinderAddress& finder = options.finder;
+  Result<void> is_usable;
+  if (finder.family() == "tls") is_usable = prepare_tls(keys);
+  if (finder.family() == "stcp") is_usable = families.allow_clear_text_to({finder.host, finder.port});
+  if (!is_usable) throw SetupError(printable("cannot use the finder: " + is_usable.error().note));
+  if (finder.is_tls && is_remote(finder)) families.add("tls");
+  return families;
+}
+
+std::string listen_host(const RouterOptions& options) {
+  if (!options.listen_address.empty()) return options.listen_address;
+  return options.finder.host == "::1" ? "::1" : "127.0.0.1";
+}
+
+std::string finder_host(const RouterOptions& options) {
+  return options.finder.path.empty() ? options.finder.host : "127.0.0.1";
 }
 
 std::string new_instance_name(std::string_view class_name, const RouterOptions& options) {
@@ -61,7 +78,7 @@ std::string new_instance_name(std::string_view class_name, const RouterOptions& 
         "\"finder\"",
         printable(excerpt(class_name)), longest_class));
   }
-  return fmt::format("{}-{}@{}", class_name, random_hex(32), without_zone(options.listen_address));
+  return fmt::format("{}-{}@{}", class_name, random_hex(32), without_zone(listen_host(options)));
 }
 
 std::string link_local_zone(const RouterOptions& options) {

@@ -19,6 +19,7 @@ RouterOptions RouterOptions::from_environment() {
     options.spin_limit = std::chrono::microseconds(*spin);
   }
   options.admit = environment_text("XIPC_ADMIT").value_or("");
+  options.key_file = environment_text("XIPC_KEY_FILE").value_or("");
   options.limits = Limits::from_environment();
   options.trace_calls = environment_has("XRLTRACE");
   options.trace_finder = environment_has("FINDERTRACE");

@@ -29,7 +29,7 @@ struct XIPC_API RouterOptions {
   /// XIPC_RUNTIME_DIR, else TMPDIR: where sockets are made.
   std::string runtime_dir = "/var/tmp";
   /// XORP_FINDER_CLIENT_ADDRESS: what a TCP listener binds and advertises. If it is empty, that is
-  /// loopback, unless the finder is reached through another address.
+  /// the address from which the finder is reached. Beside the finder, tls takes every address.
   std::string listen_address{};
 
   FinderAddress finder{};
@@ -62,6 +62,10 @@ struct XIPC_API RouterOptions {
   /// XIPC_ADMIT: whom to trust on this host, beside root, our own user and the group xorp. It lists
   /// users and groups by name or number, as in "prometheus,@netops".
   std::string admit{};
+
+  /// XIPC_KEY_FILE: the keys for tls, as `xrl keygen` makes them. A router that has any sends no
+  /// clear text to another host, unless `families` names t.
+  std::string key_file{};
 };
 
 }  // namespace xipc

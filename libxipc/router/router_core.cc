@@ -9,20 +9,21 @@ namespace xipc {
 
 RouterCore::RouterCore(EventLoop loop, std::string_view class_name, RouterOptions options)
     : options_(with_defaults(std::move(options))),
-      families_(families_of(options_)),
       admission_(loop, options_.admit),
       group_(std::make_shared<SessionGroup>(loop, options_.limits, std::string(class_name),
                                             options_.log_sink)),
+      keys_(KeyFile::open(options_.key_file, group_->context())),
+      families_(families_of(options_, keys_)),
       launcher_(std::make_shared<Launcher>(
           loop, std::shared_ptr<TaskQueue>(group_->context(), &group_->context()->tasks))),
       methods_(std::make_shared<Dispatcher>(group_->context())),
       finder_handlers_(std::make_shared<Dispatcher>(group_->context())),
       finder_(*group_, *launcher_, admission_,
               {options_.finder, options_.finder_connect_timeout, options_.rejoin_finder,
-               options_.trace_finder},
+               options_.trace_finder, keys_},
               finder_handlers_),
       destinations_(*group_, *launcher_, finder_, admission_, families_,
-                    {options_.spin_limit, link_local_zone(options_)}),
+                    {options_.spin_limit, link_local_zone(options_), finder_host(options_)}),
       reception_(*group_, admission_, finder_, methods_, options_.spin_limit),
       monitor_listener_(methods_->defaults(), *group_, std::string(class_name)),
       registration_(take_identity(class_name), *methods_, finder_, *launcher_,
@@ -56,8 +57,9 @@ Registration::Identity RouterCore::take_identity(std::string_view class_name) {
   if (options_.listen) {
     identity.endpoints = reception_.listen(families_, {.class_name = identity.class_name,
                                                        .runtime_dir = options_.runtime_dir,
-                                                       .host = options_.listen_address,
-                                                       .also_admitted = admission_.more()});
+                                                       .host = listen_host(options_),
+                                                       .also_admitted = admission_.more(),
+.is_beside_finder = options_.listen_address.empty()});
   }
   return identity;
 }

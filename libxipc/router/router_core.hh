@@ -55,9 +55,10 @@ class RouterCore : public std::enable_shared_from_this<RouterCore> {
   void tear_down(const Result<void>& result);
 
   RouterOptions options_;
-  Families families_;
   Admission admission_;
   std::shared_ptr<SessionGroup> group_;
+  std::shared_ptr<KeyFile> keys_;
+  Families families_;
   std::shared_ptr<Launcher> launcher_;
   std::optional<CallTracer> tracer_;
   std::shared_ptr<Dispatcher> methods_;

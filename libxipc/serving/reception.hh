@@ -19,7 +19,7 @@ class Reception {
   Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
             std::shared_ptr<Dispatcher> dispatcher, Duration spin_limit);
 
-  /// Throws SetupError if one of XORP's own families cannot listen. Any other is left out with a
+  /// Throws SetupError if tls or one of XORP's own families cannot listen. Any other is left out with a
   /// warning, and callers fall back to those.
   std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
 

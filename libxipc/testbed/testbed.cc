@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "libxipc/finder/server.hh"
+#include "libxipc/transports/key_file.hh"
 
 namespace xipc {
 
@@ -14,6 +15,8 @@ Testbed::Testbed(const Limits& finder_limits)
       finder_limits_(finder_limits),
       io_(std::make_unique<boost::asio::io_context>()) {
   if (::mkdtemp(runtime_dir_.data()) == nullptr) throw std::runtime_error("cannot make a folder");
+  key_file_ = runtime_dir_ + ".key";
+  create_key_file(key_file_).value();
   start_finder();
 }
 
@@ -22,13 +25,15 @@ Testbed::~Testbed() {
   io_.reset();
   std::error_code ignored;
   std::filesystem::remove_all(runtime_dir_, ignored);
+  std::filesystem::remove(key_file_, ignored);
 }
 
 RouterOptions Testbed::options(std::string families) {
   return {.families = std::move(families),
           .runtime_dir = runtime_dir_,
+          .listen_address = "127.0.0.1",
           .finder = finder_address_,
-          .log_sink = log_sink()};
+          .log_sink = log_sink(), .key_file = key_file_};
 }
 
 void Testbed::stop_finder() { finder_.reset(); }

@@ -17,7 +17,7 @@ namespace finder {
 class Server;
 }  // namespace finder
 
-/// For tests: an io_context with a finder, a runtime folder and a log of its own. It takes a free
+/// For tests: an io_context with a finder, a runtime folder, a key and a log of its own. It takes a free
 /// port on loopback and reads no variable, so any number can run at once, and beside a real router.
 ///
 /// Declare it before the routers that use it. Nothing happens except inside run_until() and the
@@ -68,6 +68,7 @@ class XIPC_API Testbed {
   LogSink log_sink();
 
   std::string runtime_dir_;
+  std::string key_file_;
   std::vector<std::string> log_;
   Limits finder_limits_;
   FinderAddress finder_address_{.port = 0};

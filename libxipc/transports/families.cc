@@ -13,6 +13,7 @@
 #include "libxipc/transports/shared_memory.hh"
 #include "libxipc/transports/tcp.hh"
 #include "libxipc/transports/unix_stream.hh"
+#include "libxipc/transports/tls.hh"
 
 namespace xipc {
 namespace {
@@ -36,7 +37,7 @@ Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
     valid += fmt::format("{} ({}), ", built_in.letter, built_in.word);
   }
   return bad_args(
-      fmt::format("XORP_PF names the unknown family {}: use {}a plugin, or a list "
+      fmt::format("XORP_PF names the unknown family {}: use {}tls, a plugin, or a list "
                   "such as x,t ({})",
                   excerpt(name), valid, why_no_plugin));
 }
@@ -44,9 +45,11 @@ Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
 }  // namespace
 
 Result<Families> Families::select(std::string_view selection, const List& extra,
-                                  std::string_view plugin_path) {
+                                  std::string_view plugin_path, const std::shared_ptr<KeyFile>& keys) {
   Families families;
+  families.has_key_ = keys != nullptr;
   for (const BuiltIn& built_in : built_ins) families.known_.push_back(built_in.make());
+  families.known_.push_back(make_tls_family(keys));
   for (const auto& family : extra) {
     if (families.find(family->name())) {
       return bad_args(fmt::format("there are two families named {}", family->name()));
@@ -75,9 +78,26 @@ Result<Families> Families::select(std::string_view selection, const List& extra,
     if (std::ranges::find(group, family) == group.end()) group.push_back(family);
   }
 
-  if (selected.empty()) selected.push_back(families.find("unix"));
+  if (selected.empty() && std::ranges::count(others, "tls", &Family::name) == 0) {
+    selected.push_back(families.find("unix"));
+  }
   selected.insert(selected.end(), others.begin(), others.end());
   return families;
+}
+
+void Families::add(std::string_view name) {
+  if (!is_selected(name)) selected_.push_back(find(name));
+}
+
+bool Families::is_selected(std::string_view name) const {
+  return std::ranges::count(selected_, name, &Family::name) != 0;
+}
+
+Result<void> Families::allow_clear_text_to(const IpEndpoint& endpoint) const {
+  if (!has_key_ || is_selected("stcp") || endpoint.is_wildcard() || endpoint.is_own()) return {};
+  return transport_failed(fmt::format(
+      "{} is on another host, and a process that has a key sends no clear text there: use tls at both ends, or add t to XORP_PF here",
+      endpoint.to_string()));
 }
 
 std::shared_ptr<const Family> Families::find(std::string_view name) const {

@@ -25,6 +25,8 @@ struct ListenOptions {
   std::string host = "127.0.0.1";
   /// Who must be able to connect, beside root, our own user and the group xorp.
   Accounts also_admitted{};
+  /// Whether `host` is loopback only because the finder is on this host, and none was given.
+  bool is_beside_finder = false;
 };
 
 /// A way to move bytes between routers. One object may serve many routers, on any threads.
@@ -38,7 +40,7 @@ class XIPC_API Family {
   /// The name in resolved XRLs and in XORP_PF, in lower case.
   [[nodiscard]] virtual std::string_view name() const = 0;
 
-  /// A caller tries the highest first: stcp is 10, unix 20, pipe 30, shm 40 and inproc 50.
+  /// A caller tries the highest first: stcp is 10, tls 15, unix 20, pipe 30, shm 40, inproc 50.
   [[nodiscard]] virtual int rank() const { return 25; }
 
   [[nodiscard]] virtual Result<std::unique_ptr<Listener>> listen(

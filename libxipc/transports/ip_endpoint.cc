@@ -59,6 +59,9 @@ IpEndpoint endpoint_of(const sockaddr* address) {
     return {text_of_raw<Ipv4>(v4->sin_addr), ntohs(v4->sin_port)};
   }
   const auto* v6 = reinterpret_cast<const sockaddr_in6*>(address);
+  if (IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr)) {
+    return {text_of_raw<Ipv4>(v6->sin6_addr.s6_addr32[3]), ntohs(v6->sin6_port)};
+  }
   return {text_of_raw<Ipv6>(v6->sin6_addr) + zone_suffix(v6->sin6_scope_id), ntohs(v6->sin6_port)};
 }
 

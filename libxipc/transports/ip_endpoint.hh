@@ -31,6 +31,9 @@ struct XIPC_API IpEndpoint {
 
   [[nodiscard]] bool is_loopback() const;
 
+  /// Whether it stands for every address of a host.
+  [[nodiscard]] bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
+
   /// Whether it is loopback, or the address of one of this machine's interfaces.
   [[nodiscard]] bool is_own() const;
 

@@ -8,8 +8,8 @@
 namespace xipc {
 namespace {
 
-void turn_on(int socket, int level, int option) {
-  const int on = 1;
+void set_option(int socket, int level, int option, bool is_on = true) {
+  const int on = is_on ? 1 : 0;
   ::setsockopt(socket, level, option, &on, sizeof(on));
 }
 
@@ -18,9 +18,9 @@ Result<Descriptor> open_tcp_socket(const SocketAddress& address) {
   auto socket = open_stream_socket(address.storage.ss_family);
   if (socket) {
     // The engine batches by itself, so Nagle's algorithm could only add delay.
-    turn_on(socket->get(), IPPROTO_TCP, TCP_NODELAY);
+    set_option(socket->get(), IPPROTO_TCP, TCP_NODELAY);
     // On callers too: a socket that connected to itself must not keep a finder from its port.
-    turn_on(socket->get(), SOL_SOCKET, SO_REUSEADDR);
+    set_option(socket->get(), SOL_SOCKET, SO_REUSEADDR);
   }
   return socket;
 }
@@ -83,12 +83,9 @@ class OutgoingTcpChannel final : public TcpChannel {
 
 class TcpListener final : public Listener {
  public:
-  explicit TcpListener(Descriptor socket) : socket_(std::move(socket)) {}
+  TcpListener(Descriptor socket, std::string address) : socket_(std::move(socket)), address_(std::move(address)) {}
 
-  [[nodiscard]] std::string address() const override {
-    const IpEndpoint local = local_endpoint(socket_.get());
-    return IpEndpoint{without_zone(local.host), local.port}.to_string();
-  }
+  [[nodiscard]] std::string address() const override { return address_; }
   [[nodiscard]] int descriptor() const override { return socket_.get(); }
 
   Result<std::unique_ptr<Channel>> accept() override {
@@ -102,6 +99,7 @@ class TcpListener final : public Listener {
 
  private:
   Descriptor socket_;
+  std::string address_;
 };
 
 class TcpFamily final : public Family {
@@ -125,18 +123,22 @@ class TcpFamily final : public Family {
 
 std::shared_ptr<const Family> make_tcp_family() { return std::make_shared<TcpFamily>(); }
 
-Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint, bool may_come_later) {
+Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint, TcpBinding binding) {
   const auto address = endpoint.to_socket_address();
   if (!address) return address.error();
   auto socket = open_tcp_socket(*address);
   if (!socket) return socket.error();
-  if (address->storage.ss_family == AF_INET6) turn_on(socket->get(), IPPROTO_IPV6, IPV6_V6ONLY);
-  if (may_come_later) turn_on(socket->get(), IPPROTO_IP, IP_FREEBIND);
+  if (address->storage.ss_family == AF_INET6) {
+    set_option(socket->get(), IPPROTO_IPV6, IPV6_V6ONLY, !binding.takes_ipv4_too);
+  }
+  if (binding.may_come_later) set_option(socket->get(), IPPROTO_IP, IP_FREEBIND);
   if (::bind(socket->get(), address->get(), address->size) != 0 ||
       ::listen(socket->get(), SOMAXCONN) != 0) {
     return system_failure("cannot listen on " + endpoint.to_string(), errno);
   }
-  return {std::make_unique<TcpListener>(std::move(*socket))};
+  const IpEndpoint local = local_endpoint(socket->get());
+  const IpEndpoint shown{binding.takes_ipv4_too ? "0.0.0.0" : without_zone(local.host), local.port};
+  return {std::make_unique<TcpListener>(std::move(*socket), shown.to_string())};
 }
 
 Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint) {

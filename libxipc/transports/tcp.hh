@@ -10,9 +10,15 @@ namespace xipc {
 /// The family `stcp`: TCP over IPv4, as XORP has it, or IPv6.
 std::shared_ptr<const Family> make_tcp_family();
 
-/// Port 0 takes any free port. With `may_come_later`, the host need not have the address yet.
-Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint,
-                                             bool may_come_later = false);
+struct TcpBinding {
+  /// The host need not have the address yet.
+  bool may_come_later = false;
+  /// For `::`. The listener then gives its host as 0.0.0.0.
+  bool takes_ipv4_too = false;
+};
+
+/// Port 0 takes any free port.
+Result<std::unique_ptr<Listener>> listen_tcp(const IpEndpoint& endpoint, TcpBinding binding = {});
 Result<std::unique_ptr<Channel>> dial_tcp(const IpEndpoint& endpoint);
 
 }  // namespace xipc

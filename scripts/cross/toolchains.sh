@@ -46,6 +46,10 @@ prepare_fmt12() {
 use_compilers() {
   local cc=$1 cxx=$2 flags=$3 folder
   fetch_sources
+  # OpenSSL is loaded only when tls is used, which here it is not. So the host's headers will do.
+  mkdir -p "$build/openssl/openssl"
+  ln -sf /usr/include/openssl/* /usr/include/"$(gcc -print-multiarch)"/openssl/* "$build/openssl/openssl"
+  flags+=" -isystem $build/openssl"
   for folder in "$sources"/{fmtlib,rapidcheck}-*/ "$googletest"/google{test,mock}/; do
     flags+=" -isystem ${folder}include"
   done

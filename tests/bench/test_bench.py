@@ -81,6 +81,11 @@ def test_compares_every_family_and_keeps_all_runs_but_the_first(start, tmp_path)
     assert "- Machine: " in (tmp_path / "out/report.md").read_text()
 
 
+def test_judges_tls_against_tcp_with_a_key_of_its_own(start):
+    output = finish(start("--families", "t,tls"))
+    assert "| tls over t " in output and "| tls over t, 1.4 kB calls" in output
+
+
 def test_compares_two_builds(start, tmp_path):
     output = finish(start("--families", "x", "--against", BUILD, "--sender-flags=-s 2"))
     assert "other-x.txt" in output and "Over other" in output

@@ -18,7 +18,7 @@ inline std::optional<int> parse_with_common_flags(CLI::App& app, int argc, char*
                                                   RouterOptions& router) {
   std::string finder;
   app.set_version_flag("--version", XIPC_VERSION);
-  app.add_option("-F,--finder", finder, "The finder: host[:port] or unix:PATH");
+  app.add_option("-F,--finder", finder, "The finder: host[:port], tls:host[:port] or unix:PATH");
   app.add_option("-a", "Tunes XORP's event loop; accepted and ignored");
   app.footer(
       "XORP_PF names what the receiver listens on: x (unix, the default), t (tcp), p (pipe),\n"

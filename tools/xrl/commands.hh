@@ -18,6 +18,7 @@ void run_capture(const XrlOptions& options);
 /// False if it has reported a target that is not ready.
 bool run_health(const XrlOptions& options);
 void run_metrics(const XrlOptions& options);
+void run_keygen(const XrlOptions& options);
 void run_complete(const XrlOptions& options);
 
 }  // namespace xipc::tools

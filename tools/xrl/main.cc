@@ -44,6 +44,9 @@ int run(const XrlOptions& options) {
     case Command::metrics:
       run_metrics(options);
       break;
+    case Command::keygen:
+      run_keygen(options);
+      break;
     case Command::complete:
       run_complete(options);
       break;

@@ -71,7 +71,9 @@ _xrl() {
   elif [[ $current == -* ]]; then
     mapfile -t candidates < <(_xrl_options "$command")
   elif [[ ! $command ]]; then
-    candidates=(list describe call watch ping stats top health monitor capture metrics)
+    candidates=(list describe call watch ping stats top health monitor capture metrics keygen)
+  elif [[ $command == keygen ]]; then
+    compopt -o default 2>/dev/null
   elif [[ $command == call || $command =~ ^(list|watch|top|health|monitor|capture|metrics)$ || ${#operands[@]} == 0 ]]; then
     [[ $command == call ]] || operands=()
     mapfile -t candidates < <(XORP_FINDER_CONNECT_TIMEOUT_MS=0 "${words[0]}" \

@@ -100,7 +100,7 @@ class Router:
     def _start(self) -> None:
         settings = {
             **self._finder.settings,
-            "XORP_PF": self._side.family,
+            **self._lab.family_settings(self._side.family),
             # Its own, so that no router has to sweep up the sockets of those before it.
             "XIPC_RUNTIME_DIR": str(self._lab.new_folder()),
         }

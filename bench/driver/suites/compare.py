@@ -2,6 +2,7 @@
 
 from ..context import Context, Suite
 from ..families import FAMILY_NAMES, STOCK_FAMILIES
+from ..goals import Goal, show_goals
 from ..pair import OurPair, StockPair, Workload
 from ..plots import OTHER, OURS, REFERENCE, Bar, Bars, short_number
 from ..rounds import Case, Results
@@ -42,9 +43,32 @@ def _row(context: Context, results: Results, family: str) -> dict[str, str]:
     return row
 
 
+def _judges_tls(context: Context) -> bool:
+    return {"t", "tls"} <= set(context.families) and not context.sender_flags
+
+
+def _large_cases(context: Context) -> dict[str, Case]:
+    """The sender's scenario 2 has calls of 1.4 kB."""
+    return {
+        f"{family} 1.4 kB": OurPair(
+            context.lab, context.build, Workload(family, context.calls, context.placement, ["-s", "2"])
+        )
+        for family in ("t", "tls")
+    }
+
+
+def _show_cost_of_tls(context: Context, results: Results) -> None:
+    context.report.ministat(["t 1.4 kB", "tls 1.4 kB"])
+    goals = [
+        Goal("tls over t", results.ratio("tls", "t"), 0.7),
+        Goal("tls over t, 1.4 kB calls", results.ratio("tls 1.4 kB", "t 1.4 kB"), 0.5),
+    ]
+    show_goals(context.report, "Goals:", goals)
+
+
 def _run(context: Context) -> None:
     cases = _cases(context)
-    results = context.measure(cases)
+    results = context.measure(cases | (_large_cases(context) if _judges_tls(context) else {}))
     report = context.report
     stock = [name for name in cases if name.startswith("xorp ")]
     report.ministat([*stock, *context.families])
@@ -57,6 +81,8 @@ def _run(context: Context) -> None:
         list(rows[0]),
         [list(row.values()) for row in rows],
     )
+    if _judges_tls(context):
+        _show_cost_of_tls(context, results)
     bars = [
         Bar(
             name,

@@ -121,9 +121,14 @@ std::vector<std::string> shared_mappings() {
 
 std::string program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
+std::shared_ptr<KeyFile> keys_with(char digit) {
+  const auto context = std::make_shared<SessionContext>(Limits{}, Logger("test", [](LogLevel, std::string_view) {}), nullptr);
+  return std::make_shared<KeyFile>("/nonexistent", parse_keys(std::string(64, digit)).value(), context);
+}
+
 std::shared_ptr<const Family> family_named(const std::string& name) {
   const char* path = ::secure_getenv("XIPC_PLUGIN_PATH");
-  return Families::select(name, {}, path != nullptr ? path : "")->find(name);
+  return Families::select(name, {}, path != nullptr ? path : "", keys_with('a'))->find(name);
 }
 
 }  // namespace xipc::transport_test

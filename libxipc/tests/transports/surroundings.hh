@@ -11,6 +11,7 @@
 
 #include "libxipc/transports/descriptor.hh"
 #include "libxipc/transports/family.hh"
+#include "libxipc/transports/key_file.hh"
 
 namespace xipc::transport_test {
 
@@ -74,6 +75,9 @@ std::vector<std::string> shared_mappings();
 
 /// Where this test program is.
 std::string program_folder();
+
+/// One key, of that hex digit, whose file is gone.
+std::shared_ptr<KeyFile> keys_with(char digit);
 
 std::shared_ptr<const Family> family_named(const std::string& name);
 

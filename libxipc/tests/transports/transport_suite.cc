@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libxipc/transports/tcp.hh"
+#include "libxipc/transports/tls_stream.hh"
 
 namespace xipc::transport_test {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 std::vector<Subject> subjects() {
   if (const char* plugin = ::secure_getenv("XIPC_TEST_PLUGIN")) return {{"plugin", plugin}};
   return {{"unix", "unix"}, {"tcp4", "stcp"},     {"tcp6", "stcp", "::1"},   {"pipe", "pipe"},
-          {"shm", "shm"},   {"inproc", "inproc"}, {"seqpacket", "seqpacket"}};
+          {"shm", "shm"},   {"inproc", "inproc"}, {"seqpacket", "seqpacket"}, {"tls4", "tls"}, {"tls6", "tls", "::1"}};
 }
 
 }  // namespace
@@ -19,6 +20,7 @@ void TransportSuite::SetUp() {
   descriptors_before_ = open_descriptors();
   mappings_before_ = shared_mappings();
   if (GetParam().host == "::1" && !listen_tcp({.host = "::1"})) GTEST_SKIP() << "IPv6 is off";
+  if (GetParam().family == "tls" && !TlsStream::prepare()) GTEST_SKIP() << "there is no OpenSSL";
   family_ = family_named(GetParam().family);
   ASSERT_NE(family_, nullptr);
   // A plugin may keep what it opens while it is being loaded.
