@@ -55,12 +55,15 @@ CommandLine read_command_line(int argc, char** argv) {
         if (port == 0) throw CLI::ValidationError(excerpt(text) + " is not from 1 to 65535");
       });
   app.add_option("-F,--finder", main_address,
-                 "Listen here in place of 127.0.0.1: host[:port], tls:host[:port], or unix:PATH to open no port");
+                 "Listen here in place of 127.0.0.1: host[:port], tls:host[:port], or unix:PATH to "
+                 "open no port");
   app.add_option("-i,--interface", extra_addresses, "Listen here too, in any of those forms");
   app.add_option("-a,--allow-host", hosts, "Admit this host, beside this machine's own addresses");
   app.add_option("-n,--allow-net", nets, "Admit this network, such as 192.0.2.0/24");
   app.add_flag("-v,--verbose", command.verbose, "Log every message, as FINDERTRACE does");
-  app.footer("XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT give the defaults, XIPC_FINDER_LISTEN more addresses, and XIPC_KEY_FILE the key for tls.");
+  app.footer(
+      "XORP_FINDER_SERVER_ADDRESS and XORP_FINDER_SERVER_PORT give the defaults, "
+      "XIPC_FINDER_LISTEN more addresses, and XIPC_KEY_FILE the key for tls.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -16,7 +16,7 @@ and mypy.
   --no-tidy   skip clang-tidy, which takes nearly all of the time
   --changed   run clang-tidy only on the folders that differ from main, or if HEAD is
               there already, from the commit before it
-  --xorp=DIR  a build of XORP, with which clang-tidy can check adapter/xorp too
+  --xorp=DIR  a build of XORP, with which clang-tidy can check the code that includes its headers
 EOF
 }
 
@@ -45,7 +45,7 @@ while IFS= read -r -d '' file; do
   case $file in
     *.cc | *.hh | *.c | *.h) cxx+=("$file") ;;&
     # clang-tidy needs XORP's headers for these, which only --xorp gives it.
-    adapter/xorp/*.cc) [[ -z $xorp ]] || units+=("$file") ;;
+    adapter/xorp/*.cc | bench/stock/*.cc) [[ -z $xorp ]] || units+=("$file") ;;
     # A header is checked through the files that include it.
     *.cc | *.c) units+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;

@@ -12,11 +12,9 @@ Handler Intake::guard(Handler handler) {
   return [this, handler = std::make_shared<Handler>(std::move(handler))](const PackedArgs& args,
                                                                          RawResponder&& responder) {
     if (is_paused_ || !held_.empty()) [[unlikely]] {
-      held_.push_back({handler,
-                       args.count,
-                       {args.atoms.at, args.atoms.end},
-                       args.atoms.max_nesting,
-                       std::move(responder)});
+      const Reader atoms = args.labelled().atoms;
+      held_.push_back(
+          {handler, args.count, {atoms.at, atoms.end}, atoms.max_nesting, std::move(responder)});
       return;
     }
     serve(*handler, args, std::move(responder));

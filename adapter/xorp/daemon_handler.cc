@@ -13,7 +13,8 @@ class Answer final : public XorpCallback2<void, const XrlCmdError&, const XrlArg
     if (const XrlErrorCode code = error.error_code(); code != OKAY) {
       responder.fail({static_cast<ErrorCode>(code), error.note()});
     } else {
-      responder.reply(values != nullptr ? writer_of(*values) : ArgsWriter{});
+      values != nullptr && values->size() != 0 ? responder.reply(writer_of(*values))
+                                               : responder.reply();
     }
   }
 

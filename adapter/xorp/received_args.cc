@@ -44,31 +44,37 @@ void assign(IPNet<Theirs>& to, const Prefix<Ours>& from) {
 
 class AtomReader {
  public:
-  explicit AtomReader(Reader in) : in_(in) {}
+  explicit AtomReader(const PackedArgs& packed)
+      : in_(packed.atoms),
+        bound_(packed.labels != nullptr ? Reader::over(packed.labels->bytes) : Reader()) {}
 
-  [[nodiscard]] bool is_at_end() const { return in_.left() == 0; }
+  /// The labels of the outermost atoms may have come apart from their values.
+  template <typename Atoms>
+  bool read_args(Atoms& atoms, std::uint32_t count) {
+    return read_all(atoms, count, bound_.at != nullptr ? bound_ : in_) && in_.left() == 0;
+  }
 
+ private:
   /// An atom takes a hundred bytes, so room is made for those that come, and not for the count.
   template <typename Atoms>
-  bool read_all(Atoms& atoms, std::uint32_t count) {
+  bool read_all(Atoms& atoms, std::uint32_t count, Reader& labels) {
     if (atoms.size() > count) atoms.resize(count);
     for (XrlAtom& atom : atoms) {
-      if (!read(atom)) return false;
+      if (!read(atom, labels)) return false;
     }
     while (atoms.size() < count) {
-      if (!read(atoms.emplace_back())) return false;
+      if (!read(atoms.emplace_back(), labels)) return false;
     }
     return true;
   }
 
- private:
-  bool read(XrlAtom& atom) {
-    if (is_at_end()) return false;
-    const std::uint8_t tag = *in_.at++;
+  bool read(XrlAtom& atom, Reader& labels) {
+    if (labels.left() == 0) return false;
+    const std::uint8_t tag = *labels.at++;
     const auto type = static_cast<XrlAtomType>(std::min<int>(tag & tag_type_mask, 15));
     const bool has_value = (tag & tag_has_value) != 0;
     std::string_view name;
-    if ((tag & tag_has_name) != 0 && !read_name(name)) return false;
+    if ((tag & tag_has_name) != 0 && !read_name(labels, name)) return false;
     if (type < xrlatom_start || type > xrlatom_end) return false;
 
     if (type != atom.type() || has_value != atom.has_data() || name != atom.name()) [[unlikely]] {
@@ -79,12 +85,12 @@ class AtomReader {
     return !has_value || read_value(atom);
   }
 
-  bool read_name(std::string_view& name) {
-    if (in_.left() < 2) return false;
-    const auto length = load_big_endian<std::uint16_t>(in_.at);
-    if (in_.left() - 2 < length) return false;
-    name = text_of({in_.at + 2, length});
-    in_.at += 2 + length;
+  static bool read_name(Reader& in, std::string_view& name) {
+    if (in.left() < 2) return false;
+    const auto length = load_big_endian<std::uint16_t>(in.at);
+    if (in.left() - 2 < length) return false;
+    name = text_of({in.at + 2, length});
+    in.at += 2 + length;
     return true;
   }
 
@@ -123,7 +129,7 @@ class AtomReader {
     if (in_.max_nesting == 0 || !Codec<std::uint32_t>::read(in_, count)) return false;
     std::list<XrlAtom>& members = members_of(list);
     --in_.max_nesting;
-    const bool is_whole = read_all(members, count);
+    const bool is_whole = read_all(members, count, in_);
     ++in_.max_nesting;
     size_of(list) = members.size();
     return is_whole && std::ranges::all_of(members, [&members](const XrlAtom& member) {
@@ -132,6 +138,7 @@ class AtomReader {
   }
 
   Reader in_;
+  Reader bound_;
 };
 
 Error why_unreadable(const PackedArgs& packed) {
@@ -143,8 +150,7 @@ Error why_unreadable(const PackedArgs& packed) {
 
 Result<void> ReceivedArgs::read(const PackedArgs& packed) {
   bytes_read_ += packed.atoms.left();
-  AtomReader in(packed.atoms);
-  if (!in.read_all(_args, packed.count) || !in.is_at_end()) return why_unreadable(packed);
+  if (!AtomReader(packed).read_args(_args, packed.count)) return why_unreadable(packed);
   _have_name = std::ranges::any_of(_args, [](const XrlAtom& atom) { return !atom.name().empty(); });
   return {};
 }

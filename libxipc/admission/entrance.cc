@@ -15,6 +15,7 @@ constexpr std::size_t most_undecided = 64;
 
 /// A peer reads the reason only after it has checked whose our socket is, so that must stay open.
 constexpr Duration time_to_read_refusal = std::chrono::seconds(2);
+constexpr Duration telling_interval = std::chrono::milliseconds(10);
 constexpr std::size_t most_being_refused = 32;
 
 }  // namespace
@@ -24,6 +25,7 @@ Entrance::Entrance(SessionGroup& group, Admission& admission, Owner owner)
       admission_(admission),
       owner_(std::move(owner)),
       decision_timer_(group.loop()),
+      telling_timer_(group.loop()),
       hang_up_timer_(group.loop()) {}
 
 void Entrance::add(std::unique_ptr<Listener> listener, std::string_view family) {
@@ -48,6 +50,7 @@ void Entrance::close() {
   undecided_.clear();
   decision_timer_.cancel();
   refused_.clear();
+  telling_timer_.cancel();
   hang_up_timer_.cancel();
 }
 
@@ -61,7 +64,7 @@ Result<bool> Entrance::judge(const Visitor& visitor) {
     verdict = owner_.admits_host(origin.remote_host, visitor.arrival);
   }
   const std::size_t most = group_.context()->limits.max_connections;
-  if (!verdict || !*verdict || owner_.count_connections() < most) return verdict;
+  if (!verdict || !*verdict || owner_.count_connections() < most + *unproven_) return verdict;
   return refusal(fmt::format("the limit of {} connections is reached", most));
 }
 
@@ -71,6 +74,8 @@ void Entrance::decide(Visitor visitor) {
     // One that has merely left, as a probe of the port does, is not worth a word.
     if (is_refusal(verdict.error())) turn_away(std::move(visitor), verdict.error());
   } else if (*verdict) {
+    ++*unproven_;
+    visitor.channel->hold_while_unproven(Subscription([count = unproven_] { --*count; }));
     owner_.serve(std::move(visitor.channel), visitor.family);
   } else {
     if (undecided_.empty()) decision_timer_.start(decision_interval, [this] { decide_again(); });
@@ -90,13 +95,30 @@ void Entrance::turn_away(Visitor visitor, const Error& reason) {
       fmt::format("refusing {} on {}: {}", with_program(peer), visitor.family, reason.note));
 
   channel.set_waker([] {});
-  if (const auto established = channel.establish(); !established || !*established) return;
-  // A new connection has room for this.
-  channel.write(bytes_of(owner_.refusal_message(reason.note)));
-  channel.shutdown_write();
   if (refused_.size() == most_being_refused) refused_.pop_front();
-  refused_.push_back(std::move(visitor.channel));
+  refused_.push_back({std::move(visitor.channel), owner_.refusal_message(reason.note)});
+  tell_refused();
   hang_up_timer_.start(time_to_read_refusal, [this] { refused_.clear(); });
+}
+
+/// A channel may take a few exchanges to be set up.
+void Entrance::tell_refused() {
+  bool is_done = true;
+  for (auto& [channel, message] : refused_) {
+    if (message.empty()) continue;
+    const auto established = channel->establish();
+    if (established && !*established) {
+      is_done = false;
+      continue;
+    }
+    // A new connection has room for this.
+    if (established) {
+      channel->write(bytes_of(message));
+      channel->shutdown_write();
+    }
+    message.clear();
+  }
+  if (!is_done) telling_timer_.start(telling_interval, [this] { tell_refused(); });
 }
 
 Error unpermitted_host(std::string_view host) {

@@ -43,10 +43,17 @@ class Entrance {
     Freshness::Time arrival;
   };
 
+  struct Refused {
+    std::unique_ptr<Channel> channel;
+    /// Empty once it has been written.
+    std::string message;
+  };
+
   Result<bool> judge(const Visitor& visitor);
   void decide(Visitor visitor);
   void decide_again();
   void turn_away(Visitor visitor, const Error& reason);
+  void tell_refused();
 
   SessionGroup& group_;
   Admission& admission_;
@@ -54,7 +61,10 @@ class Entrance {
   std::vector<std::shared_ptr<Acceptor>> acceptors_;
   std::vector<Visitor> undecided_;
   Timer decision_timer_;
-  std::deque<std::unique_ptr<Channel>> refused_;
+  /// Connections whose peers have yet to show a key. They take nobody's place.
+  std::shared_ptr<std::size_t> unproven_ = std::make_shared<std::size_t>();
+  std::deque<Refused> refused_;
+  Timer telling_timer_;
   Timer hang_up_timer_;
 };
 

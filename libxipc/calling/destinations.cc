@@ -10,12 +10,14 @@ namespace xipc {
 namespace {
 
 /// Fills in what a target cannot know about the way from here to it.
-std::vector<Xrl> as_seen_from_here(std::vector<Xrl> resolutions, const Destinations::Settings& settings) {
+std::vector<Xrl> as_seen_from_here(std::vector<Xrl> resolutions,
+                                   const Destinations::Settings& settings) {
   for (Xrl& xrl : resolutions) {
     if (xrl.family != "stcp" && xrl.family != "tls") continue;
     auto endpoint = IpEndpoint::split(xrl.target, {});
     if (!endpoint) continue;
-    if (xrl.family == "tls" && endpoint->host == finders_host) endpoint->host = settings.finder_host;
+    if (xrl.family == "tls" && endpoint->host == finders_host)
+      endpoint->host = settings.finder_host;
     if (endpoint->needs_zone() && !settings.zone.empty()) endpoint->host += "%" + settings.zone;
     xrl.target = endpoint->to_string();
   }

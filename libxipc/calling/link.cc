@@ -44,8 +44,9 @@ void Link::connect(const std::vector<Xrl>& resolutions, const Families& families
   for (const Xrl& resolution : resolutions) {
     if (auto family = family_for(resolution, families)) {
       // The best comes last, and among equals that is the one registered first.
-      const auto place = std::ranges::lower_bound(
-          candidates_, (*family)->rank(), {}, [](const Candidate& way) { return way.family->rank(); });
+      const auto place =
+          std::ranges::lower_bound(candidates_, (*family)->rank(), {},
+                                   [](const Candidate& way) { return way.family->rank(); });
       candidates_.insert(place, {std::move(*family), resolution.target});
     } else {
       out_of_reach += (out_of_reach.empty() ? "" : "; ") + family.error().note;

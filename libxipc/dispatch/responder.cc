@@ -44,7 +44,7 @@ ReplyPort::~ReplyPort() = default;
 void ReplyPort::dispatch(MethodRecord& method, std::uint32_t seqno, const PackedArgs& args) {
   const std::uint32_t observed = observers_.begin_served(method, *peer_, args);
   const std::uint64_t key = holds_any_ ? key_for(seqno) : seqno;
-  const auto size = static_cast<std::uint32_t>(args.atoms.left());
+  const auto size = static_cast<std::uint32_t>(args.size());
   ++unanswered_.calls;
   unanswered_.bytes += size;
   ++method.counters.calls;
@@ -190,6 +190,16 @@ void ReplyPort::reply(const Ticket& ticket, const ArgsWriter& values) {
   is_answer_due_ = false;
   count_answer(ticket);
   send_values(ticket, values, true);
+}
+
+void ReplyPort::reply(const Ticket& ticket) {
+  if (holds_any_ || sink_ == nullptr || ticket.observed != 0) [[unlikely]] {
+    reply_with_care(ticket, {});
+    return;
+  }
+  is_answer_due_ = false;
+  count_answer(ticket);
+  sink_->send_empty_reply(ticket.seqno());
 }
 
 [[gnu::noinline]] void ReplyPort::reply_with_care(const Ticket& ticket, const ArgsWriter& values) {

@@ -11,6 +11,7 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <exception>
 #include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -49,6 +50,8 @@ class ReplySink {
   /// Fails, with nothing sent, if the connection cannot carry that reply.
   virtual Result<void> send_reply(std::uint32_t seqno, const ArgsWriter& values) = 0;
   virtual void send_error(std::uint32_t seqno, const Error& error) = 0;
+  /// Most replies have no values, so a sink may have a faster way for those.
+  virtual void send_empty_reply(std::uint32_t seqno) { std::ignore = send_reply(seqno, {}); }
 
  protected:
   ~ReplySink() = default;
@@ -88,6 +91,7 @@ class XIPC_API ReplyPort
   friend class RawResponder;
 
   void reply(const Ticket& ticket, const ArgsWriter& values);
+  void reply(const Ticket& ticket);
   void fail(const Ticket& ticket, const Error& error);
   void drop(const Ticket& ticket);
   [[nodiscard]] bool is_given_up(const Ticket& ticket) const;
@@ -164,6 +168,9 @@ class RawResponder {
   void reply(const ArgsWriter& values) {
     if (const auto port = std::move(port_)) port->reply(ticket_, values);
   }
+  void reply() {
+    if (const auto port = std::move(port_)) port->reply(ticket_);
+  }
   void reply(const ArgsView& values) { reply(ArgsWriter::of(values)); }
 
   /// Codes other than 101, 102 and 212 are sent as 102, because XORP's daemons read them as
@@ -199,7 +206,7 @@ class Responder {
     if (!result) [[unlikely]] {
       raw_.fail(result.error());
     } else if constexpr (std::is_void_v<Reply>) {
-      raw_.reply(ArgsWriter{});
+      raw_.reply();
     } else {
       raw_.reply(pack(*result));
     }
@@ -208,7 +215,7 @@ class Responder {
   void reply()
     requires std::is_void_v<Reply>
   {
-    raw_.reply(ArgsWriter{});
+    raw_.reply();
   }
 
   void fail(const Error& error) { raw_.fail(error); }

@@ -16,8 +16,8 @@ inline constexpr std::uint32_t first_seqno = 0x78697063;
 /// The flags of each keepalive answer to a caller that has greeted. It ignores those that it does
 /// not know.
 enum Flag : std::uint8_t {
-  /// The caller may send compact frames.
-  compact_frames = 0x01,
+  /// The caller may use the short form. Once it has, the target may too.
+  short_form = 0x01,
   /// The caller may send `give_up`. The target answers that call at once, if it has not already.
   giving_up = 0x02,
   /// The target sends `forget_key`, with the keyed method as its note, for a key that is stale.
@@ -26,6 +26,6 @@ enum Flag : std::uint8_t {
   crowded = 0x80,
 };
 
-inline constexpr std::uint8_t our_features = compact_frames | giving_up | stale_keys;
+inline constexpr std::uint8_t our_features = short_form | giving_up | stale_keys;
 
 }  // namespace xipc::agreement

@@ -17,8 +17,8 @@ class BufferedChannel {
   [[nodiscard]] Channel& channel() const { return *channel_; }
   [[nodiscard]] bool is_closed() const { return !channel_; }
 
-  /// Room for `size` bytes, for the caller to fill in.
-  std::uint8_t* extend_output(std::size_t size) { return output_.extend(size); }
+  /// For appending to.
+  Buffer& output() { return output_; }
 
   /// Writes what the channel takes. Once a write has ended, all output is discarded.
   Transfer write();

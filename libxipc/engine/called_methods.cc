@@ -2,18 +2,20 @@
 
 #include <algorithm>
 
-#include "libxipc/wire/compact_frame.hh"
-#include "libxipc/wire/frame.hh"
-
 namespace xipc {
 
-void CalledMethods::remember(std::string_view xrl) {
-  last_xrl_ = xrl.size() <= CompactHeader::longest_xrl ? xrl : "";
-  last_method_ = nullptr;
+bool CalledMethods::bind(const FrameHeader& header, const std::uint8_t* in, Buffer& room) {
+  Bound* const bound = bound_.bind(header, in, room);
+  if (bound != nullptr) bound->xrl = text_of({in + FrameHeader::size, header.note_size});
+  return bound != nullptr;
 }
 
-MethodRecord* CalledMethods::look_up(std::string_view xrl) {
-  last_method_ = nullptr;
+void CalledMethods::check_keys_again() {
+  last_full_.method = nullptr;
+  bound_.for_each([](Bound& bound) { bound.method = nullptr; });
+}
+
+MethodPtr CalledMethods::look_up(std::string_view xrl) {
   if (is_closed_) return nullptr;
   const std::string_view keyed_name = keyed_method_of(xrl);
   Entry* entry = find_in(entries_, method_name_of(keyed_name));
@@ -28,8 +30,7 @@ MethodRecord* CalledMethods::look_up(std::string_view xrl) {
     if (!successor) return nullptr;
     entry->method = std::move(successor);
   }
-  if (!last_xrl_.empty()) last_method_ = entry->method.get();
-  return entry->method.get();
+  return entry->method;
 }
 
 CalledMethods::Entry* CalledMethods::accept(std::string_view keyed_name) {
@@ -46,6 +47,7 @@ CalledMethods::Entry* CalledMethods::accept(std::string_view keyed_name) {
   if (entry.keyed_names.size() == most_keys) {
     forget_(entry.keyed_names.front());
     entry.keyed_names.erase(entry.keyed_names.begin());
+    check_keys_again();
   }
   entry.keyed_names.emplace_back(keyed_name);
   return &entry;
@@ -61,6 +63,7 @@ void CalledMethods::forget_withdrawn() {
     return true;
   });
   size_after_pruning_ = entries_.size();
+  check_keys_again();
 }
 
 }  // namespace xipc

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "libxipc/dispatch/dispatcher.hh"
+#include "libxipc/engine/bound_numbers.hh"
 
 namespace xipc {
 
@@ -16,24 +17,40 @@ class CalledMethods {
   CalledMethods(Dispatcher& dispatcher, UniqueFunction<void(std::string_view)> forget)
       : dispatcher_(dispatcher), forget_(std::move(forget)) {}
 
-  /// That of the last full request, or empty if it was too long to keep.
-  [[nodiscard]] std::string_view last_xrl() const { return last_xrl_; }
+  /// What a number of the short form stands for.
+  struct Bound {
+    BoundLabels labels;
+    /// Set once the key has been checked.
+    MethodPtr method{};
+    std::string xrl{};
+  };
 
-  void note_request(std::string_view xrl) {
-    if (xrl != last_xrl_) remember(xrl);
+  /// As BoundNumbers::bind(). The key is checked by the first call.
+  bool bind(const FrameHeader& header, const std::uint8_t* in, Buffer& room);
+  Bound* find_bound(std::uint8_t number) { return bound_.find(number); }
+
+  /// Null unless the key is valid and the method is offered.
+  MethodRecord* find(Bound& bound) {
+    const bool is_known = bound.method != nullptr && bound.method->handler != nullptr;
+    return (is_known ? bound.method : bound.method = look_up(bound.xrl)).get();
   }
 
-  /// Requires note_request(). Null unless the key is valid and the method is offered. Most calls
-  /// repeat the one before, and then cost no hashing.
+  /// The same for a full request. One that repeats the last costs no hashing.
   MethodRecord* find(std::string_view xrl) {
-    return last_method_ != nullptr && last_method_->handler != nullptr ? last_method_
-                                                                       : look_up(xrl);
+    if (xrl.size() > largest_binding) [[unlikely]] {
+      return look_up(xrl).get();
+    }
+    if (xrl != last_full_.xrl) {
+      last_full_.xrl = xrl;
+      last_full_.method = nullptr;
+    }
+    return find(last_full_);
   }
 
   /// Finds nothing from now on.
   void close() {
     is_closed_ = true;
-    last_method_ = nullptr;
+    check_keys_again();
   }
   [[nodiscard]] bool is_closed() const { return is_closed_; }
 
@@ -44,15 +61,15 @@ class CalledMethods {
     std::vector<std::string> keyed_names{};
   };
 
-  void remember(std::string_view xrl);
-  MethodRecord* look_up(std::string_view xrl);
+  MethodPtr look_up(std::string_view xrl);
+  void check_keys_again();
   Entry* accept(std::string_view keyed_name);
   void forget_withdrawn();
 
   Dispatcher& dispatcher_;
   UniqueFunction<void(std::string_view)> forget_;
-  std::string last_xrl_;
-  MethodRecord* last_method_ = nullptr;
+  BoundNumbers<Bound> bound_;
+  Bound last_full_{};
   /// By the name of the method.
   StringMap<Entry> entries_;
   std::size_t size_after_pruning_ = 0;

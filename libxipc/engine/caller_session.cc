@@ -16,9 +16,9 @@ void fail_call(DispatchContext& context, PendingCalls::Call call, const Error& e
 std::size_t CallerSession::consume(Bytes input) {
   Reader in = Reader::over(input);
   is_in_batch_ = true;
-  while (in.left() >= CompactHeader::size && may_go_on()) {
-    const std::size_t taken = CompactHeader::starts(in.at, CompactHeader::Marker::response)
-                                  ? take_compact_frame(in)
+  while (in.left() >= ShortHeader::size && may_go_on()) {
+    const std::size_t taken = ShortHeader::starts(in.at, ShortHeader::Marker::response)
+                                  ? take_short_frame(in)
                                   : take_full_frame(in);
     if (taken == 0) break;
     in.at += taken;
@@ -29,27 +29,34 @@ std::size_t CallerSession::consume(Bytes input) {
   return input.size() - in.left();
 }
 
-inline std::size_t CallerSession::take_compact_frame(const Reader& in) {
-  const CompactHeader header = CompactHeader::load(in.at);
+[[gnu::always_inline]] inline std::size_t CallerSession::take_short_frame(const Reader& in) {
+  const ShortHeader header = ShortHeader::load(in.at);
+  if (header.number == 0 && header.values_size == 0) {
+    static constexpr Outcome no_values{};
+    handle_success(header.seqno, no_values);
+    return ShortHeader::size;
+  }
   if (!admit_frame(header.frame_size(), in)) return 0;
-  handle_success(header.seqno, {.values = header.atoms(in.at, limits().max_list_nesting)});
+  const BoundReply* const bound = bound_.find(header.number);
+  if (bound == nullptr) return drop_for_nonsense();
+  handle_success(header.seqno,
+                 {.values = header.values(in.at, bound->labels, limits().max_list_nesting)});
   return header.frame_size();
 }
 
-std::size_t CallerSession::take_full_frame(const Reader& in) {
+std::size_t CallerSession::take_full_frame(Reader in) {
   if (in.left() < FrameHeader::size) return 0;
   FrameHeader header;
-  if (!header.load(in.at) || header.type == FrameType::request ||
-      header.type == FrameType::give_up ||
-      (header.type == FrameType::forget_key && !has_feature(agreement::stale_keys))) [[unlikely]] {
-    drop_peer("bad frames", "sent something that is not a reply");
-    return 0;
+  if (!header.load(in.at) || !is_expected(header.type)) [[unlikely]] {
+    return drop_for_nonsense();
   }
   if (!admit_frame(header.frame_size(), in)) return 0;
 
   const Bytes note{in.at + FrameHeader::size, header.note_size};
   Outcome outcome;
-  if (header.type != FrameType::response) [[unlikely]] {
+  if (header.type == FrameType::bind) [[unlikely]] {
+    if (bound_.bind(header, in.at, context().joined_atoms) == nullptr) return drop_for_nonsense();
+  } else if (header.type != FrameType::response) [[unlikely]] {
     handle_news(header, text_of(note));
   } else if (header.code == ErrorCode::okay &&
              open_payload({note.data() + note.size(), header.payload_size},
@@ -59,6 +66,17 @@ std::size_t CallerSession::take_full_frame(const Reader& in) {
     handle_failure(header, text_of(note));
   }
   return header.frame_size();
+}
+
+inline bool CallerSession::is_expected(FrameType type) const {
+  if (type == FrameType::forget_key) return has_feature(agreement::stale_keys);
+  if (type == FrameType::bind) return has_feature(agreement::short_form);
+  return type != FrameType::request && type != FrameType::give_up;
+}
+
+std::size_t CallerSession::drop_for_nonsense() {
+  drop_peer("bad frames", "sent something that is not a reply");
+  return 0;
 }
 
 /// Drops a peer whose frame is over the limit.
@@ -124,9 +142,7 @@ void CallerSession::handle_news(const FrameHeader& header, std::string_view note
 
 void CallerSession::take_features(std::uint8_t flags) {
   features_ = flags & agreement::our_features;
-  // A capture of TCP may begin anywhere, and only full frames can be read from there.
-  if (has_feature(agreement::compact_frames) && peer().family != "stcp")
-    writer_.allow_compact_frames();
+  if (has_feature(agreement::short_form)) writer_.allow_short_form();
   if (!has_feature(agreement::giving_up) || pending_.size() == pending_.wanted().calls) return;
   for (const std::uint32_t seqno : pending_.seqnos()) {
     if (!pending_.is_wanted(seqno)) queue_header(FrameType::give_up, seqno);
@@ -195,6 +211,12 @@ void CallerSession::on_tick(Duration elapsed) {
   }
   if (verdict.must_probe && is_open()) queue_header(FrameType::keepalive, pending_.next_seqno());
   trim_pending_calls(quiet_time() > elapsed);
+  if (must_bind_again()) writer_.forget_bindings();
+}
+
+/// A capture of TCP may begin anywhere, and can be read only from a binding on.
+bool CallerSession::must_bind_again() const {
+  return writer_.has_bindings() && peer().family == "stcp";
 }
 
 /// A target that lives but has stopped reading cannot hear that calls were given up. If nobody
@@ -224,7 +246,7 @@ void CallerSession::trim_pending_calls(bool is_quiet) {
 
 Duration CallerSession::time_to_next_check() const {
   constexpr std::size_t small_table = 16;
-  if (pending_.size() != 0 || pending_.capacity() > small_table) return {};
+  if (pending_.size() != 0 || pending_.capacity() > small_table || must_bind_again()) return {};
   return keepalive_.time_to_next_check(limits(), quiet_time());
 }
 

@@ -14,6 +14,7 @@
 
 #include "libxipc/base/callback_list.hh"
 #include "libxipc/engine/agreement.hh"
+#include "libxipc/engine/bound_numbers.hh"
 #include "libxipc/engine/deadlines.hh"
 #include "libxipc/engine/keepalive.hh"
 #include "libxipc/engine/pending_calls.hh"
@@ -78,6 +79,10 @@ class CallerSession final : public Session {
   }
 
  private:
+  struct BoundReply {
+    BoundLabels labels;
+  };
+
   std::size_t consume(Bytes input) override;
   void on_serviced() override;
   bool on_alarm(Time now) override;
@@ -86,14 +91,17 @@ class CallerSession final : public Session {
   void on_closed(const Error* reason) override;
 
   // These return the bytes that they took, which is none if the frame is not whole.
-  std::size_t take_compact_frame(const Reader& in);
-  std::size_t take_full_frame(const Reader& in);
+  std::size_t take_short_frame(const Reader& in);
+  std::size_t take_full_frame(Reader in);
 
   [[nodiscard]] bool admit_frame(std::uint64_t frame_size, const Reader& in);
   void handle_success(std::uint32_t seqno, const Outcome& outcome);
   void handle_failure(const FrameHeader& header, std::string_view note);
   void handle_news(const FrameHeader& header, std::string_view note);
   void take_features(std::uint8_t flags);
+  std::size_t drop_for_nonsense();
+  [[nodiscard]] bool is_expected(FrameType type) const;
+  [[nodiscard]] bool must_bind_again() const;
   void drop_for_large_frame(std::uint64_t frame_size);
   void drop_for_stray_reply(std::uint32_t seqno);
   void queue_header(FrameType type, std::uint32_t seqno);
@@ -104,6 +112,7 @@ class CallerSession final : public Session {
 
   PendingCalls pending_{agreement::first_seqno - 1};
   RequestWriter writer_;
+  BoundNumbers<BoundReply> bound_;
   Deadlines deadlines_;
   TurnBudget::Weight reply_weight_;
   bool is_in_batch_ = false;

@@ -18,6 +18,7 @@
 #include "libxipc/base/bytes.hh"
 #include "libxipc/base/peer.hh"
 #include "libxipc/base/result.hh"
+#include "libxipc/base/subscription.hh"
 
 namespace xipc {
 
@@ -138,6 +139,9 @@ class XIPC_API Channel {
   /// What the peer did wrong, after EPROTO or a set-up that took too long, in words that follow
   /// "the peer". It may be empty.
   [[nodiscard]] virtual std::string fault() const { return {}; }
+
+  /// For a family on which establish() is what admits a peer: it keeps `token` until then.
+  virtual void hold_while_unproven(Subscription token) { token.cancel(); }
 };
 
 /// Accepts channels. Destroying it removes its endpoint.

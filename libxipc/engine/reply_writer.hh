@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "libxipc/wire/compact_frame.hh"
-#include "libxipc/wire/frame.hh"
+#include "libxipc/engine/short_writer.hh"
 
 namespace xipc {
 
@@ -13,22 +12,39 @@ inline std::size_t full_reply_size(const ArgsWriter& values) {
   return FrameHeader::size + args_header_size + values.size;
 }
 
-/// Writes a successful reply in the shortest frame that the caller takes. `extend(size)` gives
-/// room.
-template <typename Extend>
-[[gnu::always_inline]] inline void write_reply(Extend extend, std::uint32_t seqno,
-                                               const ArgsWriter& values, bool may_be_compact) {
-  if (may_be_compact && CompactHeader::fits(values)) {
-    CompactHeader::store_frame(extend(CompactHeader::size + values.size),
-                               CompactHeader::Marker::response, seqno, values);
-    return;
+/// Writes the successful replies of one connection, each in the shortest form that the caller
+/// takes.
+class ReplyWriter {
+ public:
+  /// For each binding of the caller's. Ours start afresh then, so that wherever a capture has the
+  /// names of a call, it has those of the reply.
+  void follow_binding() {
+    may_be_short_ = true;
+    short_.forget();
   }
-  const FrameHeader header{
-      .type = FrameType::response,
-      .seqno = seqno,
-      .payload_size = static_cast<std::uint32_t>(args_header_size + values.size)};
-  values.write_to(store_args_header(header.store(extend(header.frame_size())), values.count));
-}
+
+  [[gnu::always_inline]] void write(Buffer& out, std::uint32_t seqno, const ArgsWriter& values) {
+    if (values.size == 0 && may_be_short_) {
+      ShortHeader{ShortHeader::Marker::response, 0, 0, seqno}.store(out.extend(ShortHeader::size));
+    } else if (!short_.try_write(out, seqno, 0, hint_, values)) {
+      write_any(out, seqno, values);
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void write_any(Buffer& out, std::uint32_t seqno, const ArgsWriter& values) {
+    if (may_be_short_ && short_.write(out, seqno, {}, hint_, values)) return;
+    const FrameHeader header{
+        .type = FrameType::response,
+        .seqno = seqno,
+        .payload_size = static_cast<std::uint32_t>(args_header_size + values.size)};
+    values.write_to(store_args_header(header.store(out.extend(header.frame_size())), values.count));
+  }
+
+  ShortWriter short_{ShortHeader::Marker::response};
+  std::uint8_t hint_ = 0;
+  bool may_be_short_ = false;
+};
 
 /// Places in a long output at which a frame starts, so that the output can be cut short and still
 /// be read. Each is a count of bytes since the connection began.

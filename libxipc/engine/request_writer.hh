@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
-#include "libxipc/wire/compact_frame.hh"
-#include "libxipc/wire/frame.hh"
+#include "libxipc/engine/short_writer.hh"
 
 namespace xipc {
 
-/// The resolved XRL that opens each request for one method, encoded once.
+/// The resolved XRL that opens each full request for one method, encoded once.
 class RequestPrefix {
  public:
   RequestPrefix() = default;
@@ -25,36 +25,33 @@ class RequestPrefix {
   friend class RequestWriter;
 
   Args atom_;
-  /// Shared only with its copies. Zero if the XRL is too long for a target to remember.
+  /// Shared only with its copies.
   std::size_t id_ = 0;
+  /// The number of its last short frame.
+  mutable std::uint8_t hint_ = 0;
 };
 
-/// Writes the requests of one connection, each in the shortest frame that the target takes.
+/// Writes the requests of one connection, each in the shortest form that the target takes.
 class RequestWriter {
  public:
-  void allow_compact_frames() { may_be_compact_ = true; }
+  void allow_short_form() { may_be_short_ = true; }
 
-  /// `extend(size)` gives room.
-  template <typename Extend>
-  [[gnu::always_inline]] void write(Extend extend, std::uint32_t seqno, const RequestPrefix& prefix,
+  [[gnu::always_inline]] void write(Buffer& out, std::uint32_t seqno, const RequestPrefix& prefix,
                                     const ArgsWriter& args) {
-    if (prefix.id_ == repeatable_id_ && CompactHeader::fits(args)) {
-      CompactHeader::store_frame(extend(CompactHeader::size + args.size),
-                                 CompactHeader::Marker::request, seqno, args);
-    } else {
-      write_full(extend(prefix.frame_size(args)), seqno, prefix, args);
+    if (!short_.try_write(out, seqno, prefix.id_, prefix.hint_, args)) {
+      write_any(out, seqno, prefix, args);
     }
   }
 
+  [[nodiscard]] bool has_bindings() const { return short_.has_bindings(); }
+  void forget_bindings() { short_.forget(); }
+
  private:
-  static constexpr std::size_t no_id = ~std::size_t{0};
+  void write_any(Buffer& out, std::uint32_t seqno, const RequestPrefix& prefix,
+                 const ArgsWriter& args);
 
-  void write_full(std::uint8_t* out, std::uint32_t seqno, const RequestPrefix& prefix,
-                  const ArgsWriter& args);
-
-  /// That of the last request, if the next for the same method may be compact.
-  std::size_t repeatable_id_ = no_id;
-  bool may_be_compact_ = false;
+  ShortWriter short_{ShortHeader::Marker::request};
+  bool may_be_short_ = false;
 };
 
 }  // namespace xipc

@@ -110,7 +110,9 @@ bool Session::establish() {
 /// Whoever has dialled reports the error. A peer that has dialled us has only our log.
 void Session::fail_to_establish(const Error& reason) {
   if (is_refusal(reason) && (role() == Role::target || role() == Role::finder)) {
-    context_->logger.warn("refused connections", fmt::format("refusing {} on {}: {}", with_program(peer_), peer_.family, reason.note));
+    context_->logger.warn(
+        "refused connections",
+        fmt::format("refusing {} on {}: {}", with_program(peer_), peer_.family, reason.note));
   }
   close(reason);
 }
@@ -235,7 +237,8 @@ void Session::tick(Duration elapsed) {
     if (has_expired(time_in_state_ - elapsed, limits().handshake_timeout) &&
         !waits_for_peer("has yet to take the connection")) {
       const std::string fault = channel().fault();
-      fault.empty() ? close(transport_failed("the connection was not set up in time")) : drop_peer("slow handshakes", fault);
+      fault.empty() ? close(transport_failed("the connection was not set up in time"))
+                    : drop_peer("slow handshakes", fault);
     }
   } else if (state_ == State::lingering) {
     if (time_in_state_ - elapsed >= linger_time) close(transport_failed("the connection is over"));

@@ -133,15 +133,12 @@ class Session : private Budget::Payer {
   [[nodiscard]] const Budget::Account& account() const { return account_; }
   void update_account() { account_.update(is_closed() ? Budget::Use{} : use()); }
 
-  /// Room for `size` bytes that will be written soon.
-  std::uint8_t* queue_output(std::size_t size) {
+  /// What is appended to this will be written soon.
+  Buffer& output() {
     if (!scheduled_) request_service();
-    return stream_.extend_output(size);
+    return stream_.output();
   }
-  /// queue_output(), as a function.
-  auto output() {
-    return [this](std::size_t size) { return queue_output(size); };
-  }
+  std::uint8_t* queue_output(std::size_t size) { return output().extend(size); }
 
   /// As finish(), but it frees the input, and all but so much of the output.
   void cut_short(std::size_t output_to_keep);

@@ -22,6 +22,8 @@ struct SessionContext : DispatchContext {
   std::shared_ptr<NearDeadlines> near_deadlines = std::make_shared<NearDeadlines>();
   /// Every session reads into this and keeps only what is left over, so idle ones hold no buffer.
   Buffer scratch;
+  /// As BoundLabels::room.
+  Buffer joined_atoms;
   std::uint64_t last_session_id = 0;
 };
 

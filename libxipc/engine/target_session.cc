@@ -55,10 +55,10 @@ std::size_t TargetSession::consume(Bytes input) {
   is_overrun_ = context().budget.is_overrun_by(context().abandoned, port_->has_abandoned_calls());
   waiting_frame_ = large_frame_ = 0;
   budget_wait_.cancel();
-  while (in.left() >= CompactHeader::size && may_go_on()) {
-    const bool is_compact = CompactHeader::starts(in.at, CompactHeader::Marker::request) &&
-                            !methods_.last_xrl().empty();
-    const std::size_t taken = is_compact ? take_compact_frame(in) : take_full_frame(in);
+  while (in.left() >= ShortHeader::size && may_go_on()) {
+    const std::size_t taken = ShortHeader::starts(in.at, ShortHeader::Marker::request)
+                                  ? take_short_frame(in)
+                                  : take_full_frame(in);
     if (taken == 0) break;
     in.at += taken;
     flush_if_halfway(in.left());
@@ -66,22 +66,30 @@ std::size_t TargetSession::consume(Bytes input) {
   return input.size() - in.left();
 }
 
-inline std::size_t TargetSession::take_compact_frame(const Reader& in) {
-  const CompactHeader header = CompactHeader::load(in.at);
-  sends_compact_frames_ = true;
+[[gnu::always_inline]] inline std::size_t TargetSession::take_short_frame(const Reader& in) {
+  const ShortHeader header = ShortHeader::load(in.at);
+  CalledMethods::Bound* const bound = methods_.find_bound(header.number);
+  if (bound == nullptr) [[unlikely]] {
+    return stop_at_nonsense();
+  }
   if (!admit_frame(header.seqno, header.frame_size(), true, in)) return 0;
-  const PackedArgs args = header.atoms(in.at, limits().max_list_nesting);
-  return handle_call(header.seqno, methods_.last_xrl(), args) ? header.frame_size() : 0;
+  const PackedArgs args = header.values(in.at, bound->labels, limits().max_list_nesting);
+  return handle_call(header.seqno, methods_.find(*bound), bound->xrl, args) ? header.frame_size()
+                                                                            : 0;
 }
 
-std::size_t TargetSession::take_full_frame(const Reader& in) {
+/// Earlier requests keep their replies, and the stranger gets not a byte more.
+std::size_t TargetSession::stop_at_nonsense() {
+  warn_about_peer("bad frames", "sent something that is not a request");
+  finish();
+  return 0;
+}
+
+std::size_t TargetSession::take_full_frame(Reader in) {
   if (in.left() < FrameHeader::size) return 0;
   FrameHeader header;
   if (!header.load(in.at) || !is_expected(header.type)) [[unlikely]] {
-    // Earlier requests keep their replies, and the stranger gets not a byte more.
-    warn_about_peer("bad frames", "sent something that is not a request");
-    finish();
-    return 0;
+    return stop_at_nonsense();
   }
   if (caller_ == Caller::unknown) [[unlikely]] {
     note_first_frame(header.seqno);
@@ -91,14 +99,19 @@ std::size_t TargetSession::take_full_frame(const Reader& in) {
   if (is_call) [[likely]] {
     const Bytes payload{in.at + FrameHeader::size + header.note_size, header.payload_size};
     if (!handle_request(header.seqno, payload)) return 0;
-  } else {
+  } else if (header.type != FrameType::bind) {
     handle_news(header);
+  } else if (methods_.bind(header, in.at, context().joined_atoms)) {
+    writer_.follow_binding();
+  } else {
+    return stop_at_nonsense();
   }
   return header.frame_size();
 }
 
 inline bool TargetSession::is_expected(FrameType type) const {
-  return type <= FrameType::request || (type == FrameType::give_up && caller_ == Caller::greeted);
+  return type <= FrameType::request ||
+         ((type == FrameType::give_up || type == FrameType::bind) && caller_ == Caller::greeted);
 }
 
 void TargetSession::note_first_frame(std::uint32_t seqno) {
@@ -161,19 +174,17 @@ inline bool TargetSession::handle_request(std::uint32_t seqno, Bytes payload) {
   std::string_view xrl;
   if (!open_payload(payload, limits().max_list_nesting, args) || !take_request_xrl(args, xrl))
       [[unlikely]] {
-    methods_.note_request({});
     refuse_call(seqno, {}, {},
                 bad_args("the request is not an argument list that starts with its XRL"));
     return true;
   }
-  methods_.note_request(xrl);
-  return handle_call(seqno, xrl, args);
+  return handle_call(seqno, methods_.find(xrl), xrl, args);
 }
 
 [[gnu::always_inline]] inline bool TargetSession::handle_call(std::uint32_t seqno,
+                                                              MethodRecord* method,
                                                               std::string_view xrl,
                                                               const PackedArgs& args) {
-  MethodRecord* const method = methods_.find(xrl);
   if (method == nullptr) [[unlikely]] {
     return refuse_or_await_key(seqno, xrl, args);
   }

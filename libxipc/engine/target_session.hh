@@ -51,21 +51,24 @@ class TargetSession final : private ReplySink, public Session {
   void evict() override;
 
   Result<void> send_reply(std::uint32_t seqno, const ArgsWriter& values) override;
+  void send_empty_reply(std::uint32_t seqno) override;
   void send_error(std::uint32_t seqno, const Error& error) override;
 
   // These return the bytes that they took, which is none if the frame is not whole or must wait.
-  std::size_t take_compact_frame(const Reader& in);
-  std::size_t take_full_frame(const Reader& in);
+  std::size_t take_short_frame(const Reader& in);
+  std::size_t take_full_frame(Reader in);
 
   bool admit_frame(std::uint32_t seqno, std::uint64_t size, bool is_call, const Reader& in);
   bool admit_uncommon_frame(std::uint32_t seqno, std::uint64_t size, bool is_call, bool is_whole);
   [[nodiscard]] bool is_expected(FrameType type) const;
   void note_first_frame(std::uint32_t seqno);
+  std::size_t stop_at_nonsense();
   void handle_news(const FrameHeader& header);
 
   // These give false, with nothing done, if the call must wait for its key.
   bool handle_request(std::uint32_t seqno, Bytes payload);
-  bool handle_call(std::uint32_t seqno, std::string_view xrl, const PackedArgs& args);
+  bool handle_call(std::uint32_t seqno, MethodRecord* method, std::string_view xrl,
+                   const PackedArgs& args);
   bool refuse_or_await_key(std::uint32_t seqno, std::string_view xrl, const PackedArgs& args);
 
   void refuse_call(std::uint32_t seqno, std::string_view xrl, const PackedArgs& args,
@@ -88,8 +91,7 @@ class TargetSession final : private ReplySink, public Session {
   Budget::Allowance allowance_;
   bool is_overrun_ = false;
   Caller caller_ = Caller::unknown;
-  /// Set once the caller has sent one.
-  bool sends_compact_frames_ = false;
+  ReplyWriter writer_;
 
   /// The size of the next frame, if that waits for the budget, and what wakes it.
   std::size_t waiting_frame_ = 0;

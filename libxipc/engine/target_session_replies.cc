@@ -15,8 +15,18 @@ Result<void> TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& va
     return send_uncommon_reply(seqno, values);
   }
   ++tally().answered;
-  write_reply(output(), seqno, values, sends_compact_frames_);
+  writer_.write(output(), seqno, values);
   return {};
+}
+
+/// It needs no test against the frame limit, which the longer request has passed.
+void TargetSession::send_empty_reply(std::uint32_t seqno) {
+  if (unsent_bytes() >= FrameStarts::spacing) [[unlikely]] {
+    std::ignore = send_uncommon_reply(seqno, {});
+    return;
+  }
+  ++tally().answered;
+  writer_.write(output(), seqno, {});
 }
 
 [[gnu::noinline]] Result<void> TargetSession::send_uncommon_reply(std::uint32_t seqno,
@@ -28,7 +38,7 @@ Result<void> TargetSession::send_reply(std::uint32_t seqno, const ArgsWriter& va
   }
   const std::size_t unsent_before = unsent_bytes();
   ++tally().answered;
-  write_reply(output(), seqno, values, sends_compact_frames_);
+  writer_.write(output(), seqno, values);
   note_long_output(unsent_before);
   return {};
 }
@@ -86,7 +96,8 @@ Budget::Use TargetSession::use() const {
 /// A caller that wakes up reads why, unless it is in the middle of a reply too large to keep.
 void TargetSession::evict() {
   const std::size_t begun = std::min(channel().bytes_begun(), unsent_bytes());
-  const std::size_t kept = begun + frame_starts_.least_to_keep(stream().bytes_out() + begun, unsent_bytes() - begun);
+  const std::size_t kept =
+      begun + frame_starts_.least_to_keep(stream().bytes_out() + begun, unsent_bytes() - begun);
   if (!is_open() || kept > limits().max_queued_bytes) {
     Session::evict();
     return;

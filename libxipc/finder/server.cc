@@ -6,6 +6,7 @@
 #include "interfaces/finder_client_xif.hh"
 #include "libxipc/admission/entrance.hh"
 #include "libxipc/base/environment.hh"
+#include "libxipc/base/split.hh"
 #include "libxipc/engine/finder_session.hh"
 #include "libxipc/finder/service.hh"
 #include "libxipc/io/session_group.hh"
@@ -14,7 +15,6 @@
 #include "libxipc/serving/inspection.hh"
 #include "libxipc/transports/tls.hh"
 #include "libxipc/transports/unix_stream.hh"
-#include "libxipc/base/split.hh"
 
 namespace xipc::finder {
 namespace {
@@ -42,10 +42,10 @@ void send(FinderSession& session, const Notice& notice) {
 
 ServerOptions ServerOptions::from_environment() {
   ServerOptions options{.addresses = {FinderAddress::from_environment()},
-          .limits = Limits::from_environment(),
-          .trace = environment_has("FINDERTRACE"),
-          .admit = environment_text("XIPC_ADMIT").value_or(""),
-          .key_file = environment_text("XIPC_KEY_FILE").value_or("")};
+                        .limits = Limits::from_environment(),
+                        .trace = environment_has("FINDERTRACE"),
+                        .admit = environment_text("XIPC_ADMIT").value_or(""),
+                        .key_file = environment_text("XIPC_KEY_FILE").value_or("")};
   const std::string more = environment_text("XIPC_FINDER_LISTEN").value_or("");
   try {
     for (std::string_view rest = more; !rest.empty();) {
@@ -104,8 +104,11 @@ class Server::Core : public std::enable_shared_from_this<Core> {
   void listen(FinderAddress address) {
     auto listener = listen_at(address);
     if (!listener) throw SetupError(printable(listener.error().note));
-    if (const IpEndpoint endpoint{address.host}; address.path.empty() && !endpoint.is_wildcard() && !endpoint.is_own()) {
-      logger().log(LogLevel::warning, address.host + " is no address of this host yet; the finder answers there once it is");
+    if (const IpEndpoint endpoint{address.host};
+        address.path.empty() && !endpoint.is_wildcard() && !endpoint.is_own()) {
+      logger().log(
+          LogLevel::warning,
+          address.host + " is no address of this host yet; the finder answers there once it is");
     }
     entrance_.add(std::move(*listener), address.family());
     options_.addresses.push_back(std::move(address));
@@ -126,7 +129,8 @@ class Server::Core : public std::enable_shared_from_this<Core> {
     address.host = *host;
     const IpEndpoint endpoint{*host, address.port};
     const TcpBinding binding{.may_come_later = options_.awaits_addresses};
-    auto listener = address.is_tls ? listen_tls(endpoint, keys_, binding) : listen_tcp(endpoint, binding);
+    auto listener =
+        address.is_tls ? listen_tls(endpoint, keys_, binding) : listen_tcp(endpoint, binding);
     if (listener) address.port = IpEndpoint::split((*listener)->address(), {})->port;
     return listener;
   }

@@ -12,8 +12,8 @@
 namespace xipc::finder {
 
 struct XIPC_API ServerOptions {
-  /// The finder's address, those in XIPC_FINDER_LISTEN, the limits, XIPC_ADMIT, XIPC_KEY_FILE and FINDERTRACE, as the environment has them.
-  /// Throws SetupError for a bad value.
+  /// The finder's address, those in XIPC_FINDER_LISTEN, the limits, XIPC_ADMIT, XIPC_KEY_FILE and
+  /// FINDERTRACE, as the environment has them. Throws SetupError for a bad value.
   static ServerOptions from_environment();
 
   /// Port 0 takes any free port. With only UNIX sockets here, no port is opened.

@@ -31,7 +31,9 @@ void FinderAddress::assign(std::string_view text) {
   const bool is_only_port = text.starts_with(':') && text.rfind(':') == 0;
   const auto endpoint = IpEndpoint::split(text, {host, port});
   if (!endpoint) throw SetupError("the finder's address " + printable(endpoint.error().note));
-  *this = {.host = endpoint->host, .port = endpoint->port, .is_tls = names_tls || (is_tls && is_only_port)};
+  *this = {.host = endpoint->host,
+           .port = endpoint->port,
+           .is_tls = names_tls || (is_tls && is_only_port)};
 }
 
 std::string_view FinderAddress::family() const {

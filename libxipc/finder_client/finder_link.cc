@@ -14,7 +14,8 @@ namespace {
 constexpr Duration shortest_retry_delay = std::chrono::milliseconds(5);
 constexpr Duration longest_retry_delay = std::chrono::milliseconds(500);
 
-Result<std::unique_ptr<Channel>> dial_finder(const FinderAddress& address, const std::shared_ptr<KeyFile>& keys) {
+Result<std::unique_ptr<Channel>> dial_finder(const FinderAddress& address,
+                                             const std::shared_ptr<KeyFile>& keys) {
   if (!address.path.empty()) return dial_unix(address.path);
   const IpEndpoint endpoint{address.host, address.port};
   return address.is_tls ? dial_tls(endpoint, keys) : dial_tcp(endpoint);
@@ -141,7 +142,8 @@ void FinderLink::handle_closed(const Error& reason) {
     group_.context()->logger.warn("the finder", no_finder().note);
   } else if (!is_refused && was_up && awaiting_first_contact_) {
     *last_failure_ += "; it may not admit this host, or may have too many clients";
-    if (settings_.address.family() == "stcp") *last_failure_ += ", or may need tls: before its address";
+    if (settings_.address.family() == "stcp")
+      *last_failure_ += ", or may need tls: before its address";
   }
   if (was_up || is_refused ||
       (awaiting_first_contact_ && settings_.connect_timeout == Duration::zero())) {

@@ -22,7 +22,8 @@ void omit_values(stream::RecordArgs& record) {
   record.count = 0;
 }
 
-void set_values(stream::RecordArgs& record, const PackedArgs& values) {
+void set_values(stream::RecordArgs& record, const PackedArgs& received) {
+  const PackedArgs values = received.labelled();
   record.count = values.count;
   record.atoms = {values.atoms.at, values.atoms.left()};
   record.omitted = 0;

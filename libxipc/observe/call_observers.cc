@@ -32,7 +32,7 @@ std::uint32_t CallObservers::look_at_served(MethodStatistics& method, const Peer
                                             const PackedArgs& args) {
   const unsigned stands_for = stopwatch.begin_call(method);
   if (stands_for == 0 && !want(method.name)) {
-    stopwatch.leave_calls_untimed();
+    Stopwatch::leave_calls_untimed(method);
     return 0;
   }
   OnCallEnd on_end = show_incoming(CallStart::Kind::served, method.name, caller, args);

@@ -43,12 +43,17 @@ struct Latencies {
   std::uint64_t sum = 0;
 };
 
+/// In a dense stream, one call of a method in so many is timed.
+inline constexpr unsigned latency_stride = 509;
+
 /// What is known of one method's calls.
 struct MethodStatistics {
   Counters counters{};
   TurnBudget::Weight weight{};
   /// So many more of its calls in this turn are of no interest to the stopwatch or an observer.
   unsigned untimed_calls = 0;
+  /// Where the stopwatch keeps that count between its stretches.
+  unsigned calls_until_timed = latency_stride - 1;
   std::chrono::steady_clock::time_point last_timed{};
   std::string name{};
   Latencies latencies{};

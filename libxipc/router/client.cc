@@ -42,23 +42,45 @@ void Client::start_call(std::string_view method, const ArgsWriter& args, Complet
   destination_->call(method, args, std::move(done), options);
 }
 
-/// The method's name and then the atoms follow it, in the same block.
+/// The method's name and then the atoms follow it, in the same block. Atoms that have a layout are
+/// kept bare.
 struct Client::Call::Contents {
-  std::uint8_t* bytes() { return reinterpret_cast<std::uint8_t*>(this + 1); }
-  std::string_view method() { return text_of({bytes(), method_size}); }
-  ArgsWriter args() { return ArgsWriter::of(atom_count, {bytes() + method_size, atoms_size}); }
+  [[nodiscard]] const std::uint8_t* bytes() const {
+    return reinterpret_cast<const std::uint8_t*>(this + 1);
+  }
+  [[nodiscard]] std::string_view method() const { return text_of({bytes(), method_size}); }
+  [[nodiscard]] Bytes kept() const { return {bytes() + method_size, kept_size}; }
+
+  [[nodiscard]] ArgsWriter args() const {
+    if (layout.store_values == nullptr) return ArgsWriter::of(atom_count, kept());
+    return {atom_count, layout.labels.size() + kept_size, this, &store_atoms, &layout};
+  }
+  static void store_atoms(const void* source, std::uint8_t* out, std::size_t /*size*/) {
+    const auto& self = *static_cast<const Contents*>(source);
+    join_atoms(self.layout.labels, Reader::over(self.kept(), ~0U), out);
+  }
+  static void store_values(const void* source, std::uint8_t* out, std::size_t /*size*/) {
+    store_bytes(out, static_cast<const Contents*>(source)->kept());
+  }
 
   std::shared_ptr<Destination> destination;
+  ArgsWriter::Layout layout;
   std::size_t method_size;
-  std::size_t atoms_size;
+  std::size_t kept_size;
   std::uint32_t atom_count;
 };
 
 Client::Call::Call(const std::shared_ptr<Destination>& destination, std::string_view method,
-                   const ArgsWriter& args)
-    : contents_(new(::operator new(sizeof(Contents) + method.size() + args.size))
-                    Contents{destination, method.size(), args.size, args.count}) {
-  args.write_to(store_bytes(contents_->bytes(), bytes_of(method)));
+                   const ArgsWriter& args) {
+  const bool is_bare = args.layout != nullptr;
+  const auto layout = is_bare ? ArgsWriter::Layout{args.layout->labels, &Contents::store_values}
+                              : ArgsWriter::Layout{};
+  const std::size_t size = args.size - layout.labels.size();
+  contents_.reset(new (::operator new(sizeof(Contents) + method.size() + size))
+                      Contents{destination, layout, method.size(), size, args.count});
+  std::uint8_t* const out =
+      store_bytes(reinterpret_cast<std::uint8_t*>(contents_.get() + 1), bytes_of(method));
+  if (size != 0) (is_bare ? args.layout->store_values : args.store)(args.source, out, size);
 }
 
 Client::Call::Call(const Call& other)

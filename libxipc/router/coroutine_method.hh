@@ -28,20 +28,41 @@ namespace xipc::detail {
 /// A call with its own copy of the arguments.
 class KeptCall {
  public:
-  void assign(const PackedArgs& from, RawResponder&& duty) {
+  /// Values that go with `labels` are kept bare, which is how they are read fastest.
+  void assign(const PackedArgs& received, Bytes labels, RawResponder&& duty) {
+    is_bare_ = received.labels != nullptr && received.labels->are(labels);
+    const PackedArgs from = is_bare_ ? received : received.labelled();
     // A small call that takes long must not hold the memory of a large one.
     constexpr std::size_t slack = 256;
     if (atoms_.capacity() > slack + (2 * from.atoms.left())) atoms_ = std::vector<std::uint8_t>();
     atoms_.assign(from.atoms.at, from.atoms.end);
-    args = {from.count, Reader::over(atoms_, from.atoms.max_nesting)};
+    args_ = {from.count, Reader::over(atoms_, from.atoms.max_nesting)};
     responder = std::move(duty);
   }
 
-  PackedArgs args;
+  /// `Struct` must be the one that has those labels.
+  template <typename Struct>
+  Result<void> unpack_into(Struct& fields) {
+    if (is_bare_) {
+      if (Fields<Struct>::read_values(args_.atoms, fields)) return {};
+      join(Fields<Struct>::layout.labels);
+    }
+    return unpack(args_, fields);
+  }
+
   RawResponder responder;
 
  private:
+  void join(Bytes labels) {
+    std::vector<std::uint8_t> whole(labels.size() + atoms_.size());
+    whole.resize(join_atoms(labels, args_.atoms, whole.data()) - whole.data());
+    atoms_ = std::move(whole);
+    args_.atoms = Reader::over(atoms_, args_.atoms.max_nesting);
+  }
+
+  PackedArgs args_;
   std::vector<std::uint8_t> atoms_;
+  bool is_bare_ = false;
 };
 
 /// Holds one idle worker, so that the next call need not start a new coroutine.
@@ -63,10 +84,10 @@ class IdleWorkerSlot {
   }
 
   /// False, with nothing done, if no worker waits.
-  bool hand_over(const PackedArgs& args, RawResponder& responder) {
+  bool hand_over(const PackedArgs& args, Bytes labels, RawResponder& responder) {
     const auto sleeper = sleeper_.lock();
     if (!sleeper || !sleeper->wake) return false;
-    sleeper->call->assign(args, std::move(responder));
+    sleeper->call->assign(args, labels, std::move(responder));
     std::exchange(sleeper->wake, {})();
     return true;
   }
@@ -115,9 +136,10 @@ class CoroutineMethod {
         slot_(std::make_shared<IdleWorkerSlot>(context)) {}
 
   void operator()(const PackedArgs& args, RawResponder&& responder) const {
-    if (slot_->hand_over(args, responder)) return;
+    constexpr Bytes labels = Fields<typename Method::Args>::layout.labels;
+    if (slot_->hand_over(args, labels, responder)) return;
     KeptCall call;
-    call.assign(args, std::move(responder));
+    call.assign(args, labels, std::move(responder));
     boost::asio::co_spawn(slot_->context(), work(coroutine_, slot_, std::move(call)),
                           boost::asio::detached);
   }
@@ -136,7 +158,7 @@ class CoroutineMethod {
     while (call.responder) {
       Responder<Reply> responder(std::move(call.responder));
       typename Method::Args args{};
-      if (const auto unpacked = unpack(call.args, args); !unpacked) [[unlikely]] {
+      if (const auto unpacked = call.unpack_into(args); !unpacked) [[unlikely]] {
         responder.fail(unpacked.error());
       } else if (const auto coroutine = offered.lock()) {
         std::optional<Result<Reply>> result;

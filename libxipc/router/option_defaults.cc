@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "libxipc/transports/tls.hh"
 #include "libxipc/transports/random.hh"
+#include "libxipc/transports/tls.hh"
 #include "libxipc/wire/xrl.hh"
 
 namespace xipc {
@@ -54,7 +54,8 @@ Families families_of(const RouterOptions& options, const std::shared_ptr<KeyFile
   const FinderAddress& finder = options.finder;
   Result<void> is_usable;
   if (finder.family() == "tls") is_usable = prepare_tls(keys);
-  if (finder.family() == "stcp") is_usable = families.allow_clear_text_to({finder.host, finder.port});
+  if (finder.family() == "stcp")
+    is_usable = families.allow_clear_text_to({finder.host, finder.port});
   if (!is_usable) throw SetupError(printable("cannot use the finder: " + is_usable.error().note));
   if (finder.is_tls && is_remote(finder)) families.add("tls");
   return families;

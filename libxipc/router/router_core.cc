@@ -55,11 +55,12 @@ Registration::Identity RouterCore::take_identity(std::string_view class_name) {
                                   .endpoints = {},
                                   .singleton = options_.singleton};
   if (options_.listen) {
-    identity.endpoints = reception_.listen(families_, {.class_name = identity.class_name,
-                                                       .runtime_dir = options_.runtime_dir,
-                                                       .host = listen_host(options_),
-                                                       .also_admitted = admission_.more(),
-.is_beside_finder = options_.listen_address.empty()});
+    identity.endpoints =
+        reception_.listen(families_, {.class_name = identity.class_name,
+                                      .runtime_dir = options_.runtime_dir,
+                                      .host = listen_host(options_),
+                                      .also_admitted = admission_.more(),
+                                      .is_beside_finder = options_.listen_address.empty()});
   }
   return identity;
 }

@@ -89,7 +89,7 @@ class XIPC_API TargetMethods {
         return;
       }
       if (may_be_coroutine) [[unlikely]] {
-        detail::KeptArguments kept(packed, sizeof(Arguments));
+        detail::KeptArguments kept(packed.labelled(), sizeof(Arguments));
         if (auto made = coroutine(kept.unpack_as<Arguments>()); made.start_) {
           made.start_({scope_, if_given_up_, std::move(kept), std::move(responder)});
           return;

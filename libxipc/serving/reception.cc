@@ -41,7 +41,8 @@ std::vector<Endpoint> Reception::listen(const Families& families, const ListenOp
     auto listener = family->listen(where);
     if (!listener) {
       const std::string why = fmt::format("family {}: {}", family->name(), listener.error().note);
-      if (is_xorp_family(family->name()) || family->name() == "tls") throw SetupError(printable(why));
+      if (is_xorp_family(family->name()) || family->name() == "tls")
+        throw SetupError(printable(why));
       group_.context()->logger.log(LogLevel::warning, "not listening on " + why);
       continue;
     }

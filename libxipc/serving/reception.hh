@@ -19,8 +19,8 @@ class Reception {
   Reception(SessionGroup& group, Admission& admission, FinderLink& finder,
             std::shared_ptr<Dispatcher> dispatcher, Duration spin_limit);
 
-  /// Throws SetupError if tls or one of XORP's own families cannot listen. Any other is left out with a
-  /// warning, and callers fall back to those.
+  /// Throws SetupError if tls or one of XORP's own families cannot listen. Any other is left out
+  /// with a warning, and callers fall back to those.
   std::vector<Endpoint> listen(const Families& families, const ListenOptions& where);
 
   /// Makes again each endpoint that has been deleted.

@@ -44,13 +44,14 @@ template <typename A>
 class FamilyTables {
  public:
   explicit FamilyTables(RibContext& rib) : rib_(rib) {
-    rib.offer<typename Methods::AddTable>([this](const auto& args) { return open(args); });
+    rib.offer<typename Methods::AddTable>([this](const auto& args) { return this->open(args); });
     rib.offer<typename Methods::DeleteTable>([this](const auto& args) {
       return clear(args.target_instance, A::bits == 32 ? "delete4" : "delete6");
     });
-    rib.offer<typename Methods::AddRoute>([this](const auto& args) { return add("add", args); });
+    rib.offer<typename Methods::AddRoute>(
+        [this](const auto& args) { return this->add("add", args); });
     rib.offer<typename Methods::ReplaceRoute>([this](const auto& args) {
-      const auto removed = remove(args);
+      const auto removed = this->remove(args);
       return removed ? add("replace", args) : removed;
     });
     rib.offer<typename Methods::DeleteRoute>([this](const auto& args) {
@@ -58,7 +59,8 @@ class FamilyTables {
       if (removed) rib_.tell(fmt::format("remove {} {}", args.protocol, args.network));
       return removed;
     });
-    rib.offer<typename Methods::StartFeed>([this](const auto& args) { return start_feed(args); });
+    rib.offer<typename Methods::StartFeed>(
+        [this](const auto& args) { return this->start_feed(args); });
     rib.offer<typename Methods::EndFeed>([this](const auto& args) {
       feeds_.erase(Feed(args.to_xrl_target, args.cookie));
       return Result<void>();

@@ -33,7 +33,8 @@ RouterOptions Testbed::options(std::string families) {
           .runtime_dir = runtime_dir_,
           .listen_address = "127.0.0.1",
           .finder = finder_address_,
-          .log_sink = log_sink(), .key_file = key_file_};
+          .log_sink = log_sink(),
+          .key_file = key_file_};
 }
 
 void Testbed::stop_finder() { finder_.reset(); }

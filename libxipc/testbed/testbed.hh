@@ -17,8 +17,9 @@ namespace finder {
 class Server;
 }  // namespace finder
 
-/// For tests: an io_context with a finder, a runtime folder, a key and a log of its own. It takes a free
-/// port on loopback and reads no variable, so any number can run at once, and beside a real router.
+/// For tests: an io_context with a finder, a runtime folder, a key and a log of its own. It takes a
+/// free port on loopback and reads no variable, so any number can run at once, and beside a real
+/// router.
 ///
 /// Declare it before the routers that use it. Nothing happens except inside run_until() and the
 /// functions that await. It suits any test framework.

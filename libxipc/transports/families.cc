@@ -12,8 +12,8 @@
 #include "libxipc/transports/plugin_loader.hh"
 #include "libxipc/transports/shared_memory.hh"
 #include "libxipc/transports/tcp.hh"
-#include "libxipc/transports/unix_stream.hh"
 #include "libxipc/transports/tls.hh"
+#include "libxipc/transports/unix_stream.hh"
 
 namespace xipc {
 namespace {
@@ -45,7 +45,8 @@ Error unknown_family(std::string_view name, std::string_view why_no_plugin) {
 }  // namespace
 
 Result<Families> Families::select(std::string_view selection, const List& extra,
-                                  std::string_view plugin_path, const std::shared_ptr<KeyFile>& keys) {
+                                  std::string_view plugin_path,
+                                  const std::shared_ptr<KeyFile>& keys) {
   Families families;
   families.has_key_ = keys != nullptr;
   for (const BuiltIn& built_in : built_ins) families.known_.push_back(built_in.make());
@@ -95,9 +96,10 @@ bool Families::is_selected(std::string_view name) const {
 
 Result<void> Families::allow_clear_text_to(const IpEndpoint& endpoint) const {
   if (!has_key_ || is_selected("stcp") || endpoint.is_wildcard() || endpoint.is_own()) return {};
-  return transport_failed(fmt::format(
-      "{} is on another host, and a process that has a key sends no clear text there: use tls at both ends, or add t to XORP_PF here",
-      endpoint.to_string()));
+  return transport_failed(
+      fmt::format("{} is on another host, and a process that has a key sends no clear text there: "
+                  "use tls at both ends, or add t to XORP_PF here",
+                  endpoint.to_string()));
 }
 
 std::shared_ptr<const Family> Families::find(std::string_view name) const {

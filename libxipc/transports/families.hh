@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "libxipc/transports/family.hh"
-#include "libxipc/transports/key_file.hh"
 #include "libxipc/transports/ip_endpoint.hh"
+#include "libxipc/transports/key_file.hh"
 
 namespace xipc {
 
@@ -20,7 +20,8 @@ class Families {
   /// loaded as a plugin from the folders of `plugin_path`, or from the install's. Nothing else is
   /// ever loaded. `keys` are for tls, and may be null.
   static Result<Families> select(std::string_view selection, const List& extra = {},
-                                 std::string_view plugin_path = {}, const std::shared_ptr<KeyFile>& keys = {});
+                                 std::string_view plugin_path = {},
+                                 const std::shared_ptr<KeyFile>& keys = {});
 
   /// Listens on that built-in family too.
   void add(std::string_view name);

@@ -24,7 +24,8 @@ constexpr off_t largest_key_file = 64 << 10;
 
 Result<SharedKey> parse_key(std::string_view line) {
   const bool has_name = line.find(':') != std::string_view::npos;
-  SharedKey key{.name = std::string(has_name ? trimmed(take_until(line, ':')) : "key"), .secret = {}};
+  SharedKey key{.name = std::string(has_name ? trimmed(take_until(line, ':')) : "key"),
+                .secret = {}};
   const std::string_view digits = trimmed(line);
   if (key.name.empty() || key.name.size() > longest_key_name || printable(key.name) != key.name ||
       digits.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
@@ -47,8 +48,8 @@ Result<std::string> read_private_file(const std::string& path) {
   if (!file || ::fstat(file.get(), &status) != 0) return system_failure("cannot be read", errno);
   if (!S_ISREG(status.st_mode)) return bad_args("is not a regular file");
   if ((status.st_mode & S_IRWXO) != 0) {
-    return bad_args(
-        fmt::format("is open to other users, with mode {:04o}; chmod o= it", status.st_mode & ALLPERMS));
+    return bad_args(fmt::format("is open to other users, with mode {:04o}; chmod o= it",
+                                status.st_mode & ALLPERMS));
   }
   if (status.st_size > largest_key_file) {
     return bad_args(fmt::format("is over the limit of {} bytes", largest_key_file));
@@ -93,14 +94,16 @@ Result<std::vector<SharedKey>> parse_keys(std::string_view text) {
 Result<void> create_key_file(const std::string& path) {
   constexpr mode_t owner_only = S_IRUSR | S_IWUSR;
   constexpr std::size_t name_digits = 8;
-  const std::string line = fmt::format("xipc-{}:{}\n", random_hex(name_digits), random_hex(fewest_digits));
+  const std::string line =
+      fmt::format("xipc-{}:{}\n", random_hex(name_digits), random_hex(fewest_digits));
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, owner_only));
   if (!file && errno == EEXIST) return command_failed(path + " exists, and is left as it is");
   if (!file) return system_failure("cannot make " + path, errno);
   // A short write sets no errno.
   errno = ENOSPC;
   if (::fchmod(file.get(), owner_only) == 0 &&
-      ::write(file.get(), line.data(), line.size()) == std::ssize(line) && ::fsync(file.get()) == 0) {
+      ::write(file.get(), line.data(), line.size()) == std::ssize(line) &&
+      ::fsync(file.get()) == 0) {
     return {};
   }
   const Error failure = system_failure("cannot write " + path, errno);
@@ -108,18 +111,21 @@ Result<void> create_key_file(const std::string& path) {
   return failure;
 }
 
-std::shared_ptr<KeyFile> KeyFile::open(const std::string& path, std::shared_ptr<SessionContext> context) {
+std::shared_ptr<KeyFile> KeyFile::open(const std::string& path,
+                                       std::shared_ptr<SessionContext> context) {
   if (path.empty()) return nullptr;
   auto keys = read_keys(path);
   if (!keys) throw SetupError(printable(keys.error().note));
-  return std::make_shared<KeyFile>(std::filesystem::absolute(path), std::move(*keys), std::move(context));
+  return std::make_shared<KeyFile>(std::filesystem::absolute(path), std::move(*keys),
+                                   std::move(context));
 }
 
 const std::vector<SharedKey>& KeyFile::current_keys() {
   if (auto keys = read_keys(path_)) {
     keys_ = std::move(*keys);
   } else {
-    context_->logger.warn("key files", keys.error().note + "; going on with the keys that it last held");
+    context_->logger.warn("key files",
+                          keys.error().note + "; going on with the keys that it last held");
   }
   return keys_;
 }

@@ -30,7 +30,8 @@ XIPC_API Result<void> create_key_file(const std::string& path);
 class KeyFile {
  public:
   /// Null for no path. Throws SetupError, naming the file, if that cannot be used.
-  static std::shared_ptr<KeyFile> open(const std::string& path, std::shared_ptr<SessionContext> context);
+  static std::shared_ptr<KeyFile> open(const std::string& path,
+                                       std::shared_ptr<SessionContext> context);
 
   KeyFile(std::string path, std::vector<SharedKey> keys, std::shared_ptr<SessionContext> context)
       : path_(std::move(path)), keys_(std::move(keys)), context_(std::move(context)) {}

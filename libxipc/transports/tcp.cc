@@ -83,7 +83,8 @@ class OutgoingTcpChannel final : public TcpChannel {
 
 class TcpListener final : public Listener {
  public:
-  TcpListener(Descriptor socket, std::string address) : socket_(std::move(socket)), address_(std::move(address)) {}
+  TcpListener(Descriptor socket, std::string address)
+      : socket_(std::move(socket)), address_(std::move(address)) {}
 
   [[nodiscard]] std::string address() const override { return address_; }
   [[nodiscard]] int descriptor() const override { return socket_.get(); }

@@ -17,7 +17,8 @@ class Strangers : public std::enable_shared_from_this<Strangers> {
   /// False if the next must wait, as those who came before have not had time to answer.
   bool make_room() {
     if (all_.size() < most) return true;
-    const auto busiest = std::ranges::max_element(by_host_, {}, [](const auto& host) { return host.second; });
+    const auto busiest =
+        std::ranges::max_element(by_host_, {}, [](const auto& host) { return host.second; });
     const Stranger& oldest = *std::ranges::find(all_, busiest->first, &Stranger::host);
     if (std::chrono::steady_clock::now() - oldest.arrival < time_to_answer) return false;
     oldest.channel->displace();
@@ -28,7 +29,7 @@ class Strangers : public std::enable_shared_from_this<Strangers> {
     const std::string host = IpEndpoint::split(channel.peer_address(), {})->host;
     ++by_host_[host];
     const auto place = all_.insert(all_.end(), {&channel, host, std::chrono::steady_clock::now()});
-    channel.hold_while_unproven(Subscription([self = shared_from_this(), place] {
+    channel.wait_in(Subscription([self = shared_from_this(), place] {
       if (--self->by_host_[place->host] == 0) self->by_host_.erase(place->host);
       self->all_.erase(place);
     }));
@@ -79,7 +80,8 @@ class TlsFamily final : public Family {
   [[nodiscard]] std::string_view name() const override { return "tls"; }
   [[nodiscard]] int rank() const override { return 15; }
 
-  [[nodiscard]] Result<std::unique_ptr<Listener>> listen(const ListenOptions& options) const override {
+  [[nodiscard]] Result<std::unique_ptr<Listener>> listen(
+      const ListenOptions& options) const override {
     if (!options.is_beside_finder) return listen_tls({.host = options.host}, keys_);
     auto listener = listen_tls({.host = "::"}, keys_, {.takes_ipv4_too = true});
     // A kernel may have no IPv6.
@@ -107,14 +109,16 @@ Result<void> prepare_tls(const std::shared_ptr<KeyFile>& keys) {
   return transport_failed("tls needs a key: set XIPC_KEY_FILE to the file that xrl keygen made");
 }
 
-Result<std::unique_ptr<Listener>> listen_tls(const IpEndpoint& endpoint, std::shared_ptr<KeyFile> keys, TcpBinding binding) {
+Result<std::unique_ptr<Listener>> listen_tls(const IpEndpoint& endpoint,
+                                             std::shared_ptr<KeyFile> keys, TcpBinding binding) {
   if (const auto prepared = prepare_tls(keys); !prepared) return prepared.error();
   auto tcp = listen_tcp(endpoint, binding);
   if (!tcp) return tcp;
   return {std::make_unique<TlsListener>(std::move(*tcp), std::move(keys))};
 }
 
-Result<std::unique_ptr<Channel>> dial_tls(const IpEndpoint& endpoint, std::shared_ptr<KeyFile> keys) {
+Result<std::unique_ptr<Channel>> dial_tls(const IpEndpoint& endpoint,
+                                          std::shared_ptr<KeyFile> keys) {
   if (const auto prepared = prepare_tls(keys); !prepared) return prepared.error();
   auto tcp = dial_tcp(endpoint);
   if (!tcp) return tcp;

@@ -6,12 +6,16 @@
 namespace xipc {
 namespace {
 
-/// This bounds the time that one write takes, and the memory that a peer who does not read holds.
-constexpr std::size_t most_sealed_at_once = 6 * TlsStream::record_size;
+/// With more, the peer would idle while we seal. With fewer, system calls would cost more than
+/// that.
+constexpr std::size_t most_sealed_at_once = 2 * TlsStream::record_size;
+/// This bounds the time that one write takes.
+constexpr std::size_t most_written_at_once = 4 * most_sealed_at_once;
 
 }  // namespace
 
-TlsChannel::TlsChannel(std::unique_ptr<Channel> tcp, TlsStream::Side side, std::shared_ptr<KeyFile> keys)
+TlsChannel::TlsChannel(std::unique_ptr<Channel> tcp, TlsStream::Side side,
+                       std::shared_ptr<KeyFile> keys)
     : tcp_(std::move(tcp)), side_(side), stream_(side, std::move(keys), *tcp_, sealed_) {}
 
 void TlsChannel::displace() {
@@ -31,12 +35,12 @@ Result<bool> TlsChannel::establish() {
   }
   if (state_ == State::shaking_hands) {
     auto proven = stream_.shake_hands();
-    // After a failure, this is the alert that tells the peer why.
     if (!proven || !*proven) {
       send_sealed();
       return proven;
     }
     state_ = State::proven;
+    token_.cancel();
     place_.cancel();
   }
   // If that fails, the first read says why.
@@ -50,7 +54,21 @@ Transfer TlsChannel::read(std::span<std::uint8_t> into) {
 }
 
 Transfer TlsChannel::write(Bytes bytes) {
-  if (records_.empty() && !seal(bytes)) return {.ended = true, .error = stream_.fault().empty() ? EPIPE : EPROTO};
+  std::size_t written = 0;
+  while (written < std::min(bytes.size(), most_written_at_once)) {
+    const Transfer batch = write_batch(bytes.subspan(written));
+    if (batch.ended && written == 0) return batch;
+    written += batch.bytes;
+    if (batch.ended || begun_ != 0) break;
+  }
+  return {.bytes = written};
+}
+
+Transfer TlsChannel::write_batch(Bytes bytes) {
+  if (records_.empty() && !seal(bytes)) {
+    send_sealed();
+    return {.ended = true, .error = stream_.fault().empty() ? EPIPE : EPROTO};
+  }
   if (const Transfer sent = send_sealed(); sent.ended) return sent;
 
   const auto unsent = std::ranges::upper_bound(records_, sent_, {}, &Record::end);
@@ -75,6 +93,7 @@ bool TlsChannel::seal(Bytes bytes) {
   return true;
 }
 
+/// After a failure, what is left to send is the alert that tells the peer why.
 Transfer TlsChannel::send_sealed() {
   const Transfer sent = tcp_->write(sealed_.bytes());
   sealed_.consume(sent.bytes);
@@ -100,7 +119,8 @@ bool TlsChannel::is_local() const {
 }
 
 std::string TlsChannel::fault() const {
-  return state_ == State::shaking_hands ? "did not finish the TLS handshake in time" : stream_.fault();
+  return state_ == State::shaking_hands ? "did not finish the TLS handshake in time"
+                                        : stream_.fault();
 }
 
 }  // namespace xipc

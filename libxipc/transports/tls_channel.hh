@@ -19,8 +19,8 @@ class TlsChannel final : public Channel {
   /// Requires that TlsStream::prepare() has succeeded.
   TlsChannel(std::unique_ptr<Channel> tcp, TlsStream::Side side, std::shared_ptr<KeyFile> keys);
 
-  /// Holds `place` until the peer is proven, or the channel is destroyed.
-  void hold_while_unproven(Subscription place) { place_ = std::move(place); }
+  /// Holds `place` until the peer is proven or displaced, or the channel is destroyed.
+  void wait_in(Subscription place) { place_ = std::move(place); }
   /// Ends a handshake, for the sake of others.
   void displace();
 
@@ -36,6 +36,7 @@ class TlsChannel final : public Channel {
   [[nodiscard]] std::string peer_address() const override { return tcp_->peer_address(); }
   [[nodiscard]] std::size_t bytes_begun() const override { return begun_; }
   [[nodiscard]] std::string fault() const override;
+  void hold_while_unproven(Subscription token) override { token_ = std::move(token); }
 
  private:
   enum class State : std::uint8_t { connecting, shaking_hands, displaced, proven };
@@ -47,6 +48,7 @@ class TlsChannel final : public Channel {
     std::uint64_t end;
   };
 
+  Transfer write_batch(Bytes bytes);
   bool seal(Bytes bytes);
   Transfer send_sealed();
 
@@ -59,6 +61,7 @@ class TlsChannel final : public Channel {
   std::uint64_t sent_ = 0;
   State state_ = State::connecting;
   Subscription place_;
+  Subscription token_;
   Waker waker_;
 };
 

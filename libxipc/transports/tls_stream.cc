@@ -17,8 +17,9 @@ constexpr std::array<unsigned char, 2> first_suite_id{0x13, 0x01};
 /// RFC 8446, section 5.5, allows AES-GCM about three times as many.
 constexpr std::uint32_t records_for_each_key = 1U << 23;
 
-/// For a peer that is proven. OpenSSL frees it whenever it is empty.
-constexpr std::size_t read_ahead_size = std::size_t{96} << 10;
+/// For a peer that is proven: the two records that it sends at once. OpenSSL frees it whenever it
+/// is empty, which for a larger one would make malloc give pages back each time.
+constexpr std::size_t read_ahead_size = (2 * TlsStream::record_size) + 1024;
 
 constexpr const char* has_other_key = "has a different key; copy one key file to every host";
 
@@ -79,9 +80,7 @@ class TlsStream::Common {
 
  private:
   static TlsStream& of(BIO* io) { return *static_cast<TlsStream*>(api().BIO_get_data(io)); }
-  static TlsStream& of(SSL* ssl) {
-    return *static_cast<TlsStream*>(api().SSL_get_ex_data(ssl, 0));
-  }
+  static TlsStream& of(SSL* ssl) { return *static_cast<TlsStream*>(api().SSL_get_ex_data(ssl, 0)); }
 
   static Result<Common> make() {
     if (!OpenSsl::load()) return OpenSsl::load().error();
@@ -105,7 +104,9 @@ class TlsStream::Common {
     ssl.SSL_CTX_set_psk_find_session_callback(context, find_key);
     ssl.BIO_meth_set_read_ex(io, read_source);
     ssl.BIO_meth_set_write_ex(io, write_sink);
-    ssl.BIO_meth_set_ctrl(io, [](BIO*, int command, long, void*) -> long { return command == BIO_CTRL_FLUSH ? 1 : 0; });
+    ssl.BIO_meth_set_ctrl(io, [](BIO*, int command, long, void*) -> long {
+      return command == BIO_CTRL_FLUSH ? 1 : 0;
+    });
     return Common{context, io};
   }
 
@@ -137,7 +138,8 @@ class TlsStream::Common {
   }
 
   /// With no session, the handshake goes on to fail for want of a certificate.
-  static int find_key(SSL* ssl, const unsigned char* name, std::size_t name_size, SSL_SESSION** session) {
+  static int find_key(SSL* ssl, const unsigned char* name, std::size_t name_size,
+                      SSL_SESSION** session) {
     TlsStream& self = of(ssl);
     *session = nullptr;
     // A greeting can name thousands of keys, and the file is read for only one.
@@ -149,10 +151,12 @@ class TlsStream::Common {
   }
 
   static int make_session(SSL* ssl, const SharedKey& key, SSL_SESSION** made) {
-    std::unique_ptr<SSL_SESSION, decltype(&SSL_SESSION_free)> session(api().SSL_SESSION_new(), api().SSL_SESSION_free);
+    std::unique_ptr<SSL_SESSION, decltype(&SSL_SESSION_free)> session(api().SSL_SESSION_new(),
+                                                                      api().SSL_SESSION_free);
     const SSL_CIPHER* const cipher = api().SSL_CIPHER_find(ssl, first_suite_id.data());
     if (!session || cipher == nullptr ||
-        api().SSL_SESSION_set1_master_key(session.get(), key.secret.data(), key.secret.size()) != 1 ||
+        api().SSL_SESSION_set1_master_key(session.get(), key.secret.data(), key.secret.size()) !=
+            1 ||
         api().SSL_SESSION_set_cipher(session.get(), cipher) != 1 ||
         api().SSL_SESSION_set_protocol_version(session.get(), TLS1_3_VERSION) != 1) {
       return 0;
@@ -160,80 +164,85 @@ class TlsStream::Common {
     *made = session.release();
     return 1;
   }
-
 };
 
 Result<void> TlsStream::prepare() { return Common::get() ? Result<void>() : Common::get().error(); }
 
 TlsStream::TlsStream(Side side, std::shared_ptr<KeyFile> keys, Channel& source, Buffer& sink)
-      : keys_(std::move(keys)), source_(source), sink_(sink), ssl_(api().SSL_new(Common::get()->context), api().SSL_free) {
-    BIO* const io = ssl_ ? api().BIO_new(Common::get()->io_method) : nullptr;
-    if (io == nullptr) throw std::bad_alloc();
-    api().BIO_set_data(io, this);
-    api().SSL_set_bio(ssl_.get(), io, io);
-    if (api().SSL_set_ex_data(ssl_.get(), 0, this) != 1) throw std::bad_alloc();
-    (side == Side::dialled ? api().SSL_set_connect_state : api().SSL_set_accept_state)(ssl_.get());
-  }
+    : keys_(std::move(keys)),
+      source_(source),
+      sink_(sink),
+      ssl_(api().SSL_new(Common::get()->context), api().SSL_free) {
+  BIO* const io = ssl_ ? api().BIO_new(Common::get()->io_method) : nullptr;
+  if (io == nullptr) throw std::bad_alloc();
+  api().BIO_set_data(io, this);
+  api().SSL_set_bio(ssl_.get(), io, io);
+  if (api().SSL_set_ex_data(ssl_.get(), 0, this) != 1) throw std::bad_alloc();
+  (side == Side::dialled ? api().SSL_set_connect_state : api().SSL_set_accept_state)(ssl_.get());
+}
 
 Result<bool> TlsStream::shake_hands() {
-    forget_errors_of_others();
-    if (api().SSL_do_handshake(ssl_.get()) == 1) {
-      // Otherwise the peer has shown a certificate, which proves nothing here.
-      is_proven_ = api().SSL_session_reused(ssl_.get()) == 1;
-      if (!is_proven_) fault_ = "has no shared key";
-      has_input_ = true;
-      api().SSL_set_default_read_buffer_len(ssl_.get(), read_ahead_size);
-    } else {
-      note_failure();
-    }
-    if (!fault_.empty()) return refusal("the peer " + fault_);
-    if (is_proven_ || !end_of_source_.ended) return is_proven_;
-    return transport_failed("the peer hung up in the TLS handshake; it may speak clear text, or have too many connections");
+  forget_errors_of_others();
+  if (api().SSL_do_handshake(ssl_.get()) == 1) {
+    // Otherwise the peer has shown a certificate, which proves nothing here.
+    is_proven_ = api().SSL_session_reused(ssl_.get()) == 1;
+    if (!is_proven_) fault_ = "has no shared key";
+    has_input_ = api().SSL_has_pending(ssl_.get()) == 1;
+    api().SSL_set_default_read_buffer_len(ssl_.get(), read_ahead_size);
+  } else {
+    note_failure();
   }
+  if (!fault_.empty()) return refusal("the peer " + fault_);
+  if (is_proven_ || !end_of_source_.ended) return is_proven_;
+  return transport_failed(
+      "the peer hung up in the TLS handshake; it may speak clear text, or have too many "
+      "connections");
+}
 
 Transfer TlsStream::read(std::span<std::uint8_t> into) {
-    forget_errors_of_others();
-    std::size_t filled = 0;
-    while (filled < into.size() && fault_.empty() && (filled == 0 || has_input_)) {
-      std::size_t size = 0;
-      if (api().SSL_read_ex(ssl_.get(), &into[filled], into.size() - filled, &size) != 1) {
-        has_input_ = false;
-        note_failure();
-        break;
-      }
-      filled += size;
-      has_input_ = api().SSL_has_pending(ssl_.get()) == 1;
+  forget_errors_of_others();
+  std::size_t filled = 0;
+  while (filled < into.size() && fault_.empty() && (filled == 0 || has_input_)) {
+    std::size_t size = 0;
+    if (api().SSL_read_ex(ssl_.get(), &into[filled], into.size() - filled, &size) != 1) {
+      has_input_ = false;
+      note_failure();
+      break;
     }
-    if (filled != 0 || into.empty()) return {.bytes = filled};
-    return fault_.empty() ? end_of_source_ : Transfer{.ended = true, .error = EPROTO};
+    filled += size;
+    has_input_ = api().SSL_has_pending(ssl_.get()) == 1;
   }
+  if (filled != 0 || into.empty()) return {.bytes = filled};
+  return fault_.empty() ? end_of_source_ : Transfer{.ended = true, .error = EPROTO};
+}
 
 bool TlsStream::seal(Bytes plain) {
-    if (!fault_.empty()) return false;
-    if (++records_ % records_for_each_key == 0) {
-      api().SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
-    }
-    std::size_t size = 0;
-    if (api().SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &size) == 1) return true;
-    note_failure();
-    return false;
+  if (!fault_.empty()) return false;
+  if (++records_ % records_for_each_key == 0) {
+    api().SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
   }
+  std::size_t size = 0;
+  if (api().SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &size) == 1) return true;
+  note_failure();
+  return false;
+}
 
 /// After a call that did not succeed. It may only have run out of input.
 void TlsStream::note_failure() {
-    const unsigned long error = api().ERR_peek_error();
-    if (error == 0) {
-      if ((api().SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0) end_of_source_ = {.ended = true};
-      return;
-    }
-    api().ERR_clear_error();
-    if (!is_proven_) {
-      fault_ = was_offered_unknown_key_ ? has_other_key : fault_in_handshake(ERR_GET_REASON(error));
-    }
-    if (fault_.empty()) fault_ = fault_in_record(ERR_GET_REASON(error));
-    if (!fault_.empty()) return;
-    const char* const words = api().ERR_reason_error_string(error);
-    fault_ = fmt::format("broke the rules of TLS 1.3: {}", words != nullptr ? words : "unknown");
+  const unsigned long error = api().ERR_peek_error();
+  if (error == 0) {
+    if ((api().SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0)
+      end_of_source_ = {.ended = true};
+    return;
   }
+  api().ERR_clear_error();
+  if (!is_proven_) {
+    fault_ = was_offered_unknown_key_ ? has_other_key : fault_in_handshake(ERR_GET_REASON(error));
+  }
+  if (fault_.empty()) fault_ = fault_in_record(ERR_GET_REASON(error));
+  if (!fault_.empty()) return;
+  const char* const words = api().ERR_reason_error_string(error);
+  fault_ = fmt::format("broke the rules of TLS 1.3: {}", words != nullptr ? words : "unknown");
+}
 
 }  // namespace xipc

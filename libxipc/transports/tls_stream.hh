@@ -43,7 +43,9 @@ class TlsStream {
   bool seal(Bytes plain);
 
   /// Whether read() may give something though the source has nothing new.
-  [[nodiscard]] bool has_input() const { return has_input_ || end_of_source_.ended || !fault_.empty(); }
+  [[nodiscard]] bool has_input() const {
+    return has_input_ || end_of_source_.ended || !fault_.empty();
+  }
 
   /// As Channel::fault(). Empty until the stream has failed.
   [[nodiscard]] const std::string& fault() const { return fault_; }

@@ -11,10 +11,22 @@ namespace xipc {
 
 /// Atoms that write themselves straight into the buffer they leave from. It borrows its source.
 struct ArgsWriter {
+  using Store = void (*)(const void* source, std::uint8_t* out, std::size_t size);
+
+  /// What is known of atoms whose names and types are constants.
+  struct Layout {
+    /// They last for ever.
+    Bytes labels;
+    /// Writes the values alone.
+    Store store_values;
+  };
+
   std::uint32_t count = 0;
   std::size_t size = 0;
   const void* source = nullptr;
-  void (*store)(const void* source, std::uint8_t* out, std::size_t size) = nullptr;
+  Store store = nullptr;
+  /// Optional. It makes short frames faster to write.
+  const Layout* layout = nullptr;
 
   /// `out` must have room for `size` bytes.
   void write_to(std::uint8_t* out) const {

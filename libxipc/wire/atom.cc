@@ -132,7 +132,8 @@ ArgsView::Iterator& ArgsView::Iterator::operator++() {
   return *this;
 }
 
-Result<ArgsView> ArgsView::check(const PackedArgs& packed) {
+Result<ArgsView> ArgsView::check(const PackedArgs& received) {
+  const PackedArgs packed = received.labelled();
   Reader in = packed.atoms;
   for (std::uint32_t i = 0; i < packed.count; ++i) {
     AtomView atom;
@@ -170,6 +171,11 @@ const std::uint8_t* Codec<ArgsView>::end_of_list(const std::uint8_t* at, const s
   Reader in{at, end, max_nesting};
   std::uint32_t count = 0;
   return skip_list(in, count) == nullptr ? in.at : nullptr;
+}
+
+bool skip_value_of(std::uint8_t tag, Reader& in) {
+  return (tag & tag_has_value) == 0 ||
+         skip_value(in, static_cast<AtomType>(tag & tag_type_mask)) == nullptr;
 }
 
 bool is_atom_name(std::string_view name) {

@@ -8,6 +8,7 @@
 #include "libxipc/base/api.hh"
 #include "libxipc/base/result.hh"
 #include "libxipc/wire/codec.hh"
+#include "libxipc/wire/labels.hh"
 
 namespace xipc {
 
@@ -30,10 +31,23 @@ struct AtomView {
   }
 };
 
-/// Atoms as a peer sent them, not checked yet.
-struct PackedArgs {
+/// Atoms as a peer sent them, not checked yet. Read them with unpack() or ArgsView::check().
+struct XIPC_API PackedArgs {
   std::uint32_t count = 0;
   Reader atoms{};
+  /// If it is set, `atoms` has only the values that go with these.
+  const BoundLabels* labels = nullptr;
+
+  /// With the labels.
+  [[nodiscard]] std::size_t size() const {
+    return labels == nullptr ? atoms.left() : atoms.left() + labels->bytes.size();
+  }
+
+  /// The same, as whole atoms. They are borrowed for as long as these are.
+  [[nodiscard]] PackedArgs labelled() const { return labels == nullptr ? *this : joined(); }
+
+ private:
+  [[nodiscard]] PackedArgs joined() const;
 };
 
 /// Checked atoms, borrowed: the arguments of a call, or the members of a list of any type.
@@ -60,8 +74,8 @@ class XIPC_API ArgsView {
 
   ArgsView() = default;
 
-  /// Fails with 101 and the cause unless `packed` is exactly its count of well-formed atoms.
-  static Result<ArgsView> check(const PackedArgs& packed);
+  /// Fails with 101 and the cause unless `received` is exactly its count of well-formed atoms.
+  static Result<ArgsView> check(const PackedArgs& received);
 
   [[nodiscard]] std::uint32_t size() const { return count_; }
   [[nodiscard]] bool empty() const { return count_ == 0; }
@@ -113,6 +127,9 @@ struct XIPC_API Codec<ArgsView> {
   static const std::uint8_t* end_of_list(const std::uint8_t* at, const std::uint8_t* end,
                                          unsigned max_nesting);
 };
+
+/// Steps over the value of an atom that has this tag. False if that is malformed.
+bool skip_value_of(std::uint8_t tag, Reader& in);
 
 /// Whether an atom may have this name: up to 65,535 of `A-Za-z0-9_-`.
 XIPC_API bool is_atom_name(std::string_view name);

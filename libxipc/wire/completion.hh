@@ -27,9 +27,10 @@ XIPC_API Error copy_in_method(const Error& error, std::string_view method);
 /// The error for a successful reply whose values are not what the method declares.
 XIPC_API Error wrong_reply(const Error& mismatch, std::string_view method);
 
-/// Decodes an outcome into a generated reply struct, Args, ArgsView or void.
+namespace detail {
+
 template <typename Values>
-inline Result<Values> decode_outcome(const Outcome& outcome, std::string_view method) {
+inline Result<Values> decode_any_outcome(const Outcome& outcome, std::string_view method) {
   if (outcome.error != nullptr) [[unlikely]] {
     return copy_in_method(*outcome.error, method);
   }
@@ -49,6 +50,19 @@ inline Result<Values> decode_outcome(const Outcome& outcome, std::string_view me
       return values;
     }
   }
+}
+
+}  // namespace detail
+
+/// Decodes an outcome into a generated reply struct, Args, ArgsView or void.
+template <typename Values>
+[[gnu::always_inline]] inline Result<Values> decode_outcome(const Outcome& outcome,
+                                                            std::string_view method) {
+  if constexpr (std::is_void_v<Values>) {
+    if (outcome.error == nullptr && outcome.values.count == 0 && outcome.values.atoms.left() == 0)
+      return {};
+  }
+  return detail::decode_any_outcome<Values>(outcome, method);
 }
 
 /// A completion that hands `callback` the reply of `Method`, as views if it takes them.

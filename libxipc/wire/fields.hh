@@ -2,8 +2,8 @@
 
 // Packs and unpacks the structs that xrlgen writes. Such a struct lists its members in
 // `xrl_fields()`. Atoms that arrive named and in their declared order, as nearly all do, are read
-// by inline code that compares constant labels. Anything else goes to match_fields(), which is
-// compiled once and can say what is wrong.
+// by inline code that compares constant labels, or in the short form only their address. Anything
+// else goes to match_fields(), which is compiled once and can say what is wrong.
 
 #include <array>
 #include <span>
@@ -82,7 +82,15 @@ struct FieldAt {
   }
 
   static std::uint8_t* write(std::uint8_t* out, const Struct& from) {
-    return ValueCodec::write(store_bytes(out, label), from.*field.member);
+    return write_value(store_bytes(out, label), from);
+  }
+
+  static std::uint8_t* write_value(std::uint8_t* out, const Struct& from) {
+    return ValueCodec::write(out, from.*field.member);
+  }
+
+  static bool read_value(Reader& in, Struct& into) {
+    return ValueCodec::read(in, into.*field.member);
   }
 
   static bool read(Reader& in, Struct& into) {
@@ -90,12 +98,12 @@ struct FieldAt {
       return false;
     }
     in.at += label.size();
-    return ValueCodec::read(in, into.*field.member);
+    return read_value(in, into);
   }
 
   static void read_matched(Bytes value, Struct& into) {
     Reader in = Reader::over(value, ~0U);
-    ValueCodec::read(in, into.*field.member);
+    read_value(in, into);
   }
 };
 
@@ -113,7 +121,32 @@ struct Fields<Struct, std::index_sequence<Index...>> {
     ((out = FieldAt<Struct, Index>::write(out, *static_cast<const Struct*>(from))), ...);
   }
 
-  static bool read_in_order(const PackedArgs& packed, [[maybe_unused]] Struct& into) {
+  static void store_values([[maybe_unused]] const void* from, [[maybe_unused]] std::uint8_t* out,
+                           std::size_t /*size*/) {
+    ((out = FieldAt<Struct, Index>::write_value(out, *static_cast<const Struct*>(from))), ...);
+  }
+
+  /// With a byte to spare, so that even no labels have an address.
+  static constexpr auto label_bytes = [] {
+    std::array<std::uint8_t, (1 + ... + FieldAt<Struct, Index>::label.size())> bytes{};
+    [[maybe_unused]] auto end = bytes.begin();
+    ((end = std::ranges::copy(FieldAt<Struct, Index>::label, end).out), ...);
+    return bytes;
+  }();
+  static constexpr ArgsWriter::Layout layout{{label_bytes.data(), label_bytes.size() - 1},
+                                             &store_values};
+
+  static bool read_values(const Reader& values, [[maybe_unused]] Struct& into) {
+    Reader in = values;
+    return (FieldAt<Struct, Index>::read_value(in, into) && ...) && in.left() == 0;
+  }
+
+  [[gnu::always_inline]] static bool read_in_order(const PackedArgs& packed, Struct& into) {
+    if (packed.labels == nullptr) return read_atoms(packed, into);
+    return packed.labels->are(layout.labels) && read_values(packed.atoms, into);
+  }
+
+  static bool read_atoms(const PackedArgs& packed, [[maybe_unused]] Struct& into) {
     Reader in = packed.atoms;
     return packed.count == sizeof...(Index) && (FieldAt<Struct, Index>::read(in, into) && ...) &&
            in.left() == 0;
@@ -158,13 +191,14 @@ bool same_fields(const Struct& one, const Struct& other) {
 template <typename Struct>
 ArgsWriter pack(const Struct& fields) {
   using Fields = detail::Fields<Struct>;
-  return {detail::field_count<Struct>, Fields::size(fields), &fields, &Fields::store};
+  return {detail::field_count<Struct>, Fields::size(fields), &fields, &Fields::store,
+          &Fields::layout};
 }
 
 /// Views in `into` borrow from `packed`.
 template <typename Struct>
-Result<void> unpack(const PackedArgs& packed, Struct& into,
-                    UnknownAtoms unknown = UnknownAtoms::refuse) {
+[[gnu::always_inline]] inline Result<void> unpack(const PackedArgs& packed, Struct& into,
+                                                  UnknownAtoms unknown = UnknownAtoms::refuse) {
   if (detail::Fields<Struct>::read_in_order(packed, into)) [[likely]] {
     return {};
   }

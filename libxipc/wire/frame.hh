@@ -18,6 +18,7 @@ enum class FrameType : std::uint8_t {
   // These pass only between two ends that have agreed on them.
   give_up,
   forget_key,
+  bind,
 };
 
 struct FrameHeader {
@@ -42,7 +43,7 @@ struct FrameHeader {
     code = static_cast<ErrorCode>(load_big_endian<std::uint32_t>(in + 12));
     note_size = load_big_endian<std::uint32_t>(in + 16);
     payload_size = load_big_endian<std::uint32_t>(in + 20);
-    return std::memcmp(in, magic.data(), magic.size()) == 0 && type <= FrameType::forget_key;
+    return std::memcmp(in, magic.data(), magic.size()) == 0 && type <= FrameType::bind;
   }
 
   std::uint8_t* store(std::uint8_t* out) const {

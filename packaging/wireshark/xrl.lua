@@ -14,11 +14,12 @@ local MAX_NESTING, MAX_ATOMS = 64, 20000
 local MAX_SUMMARY_SIZE = 200
 local FINDER_PORT = 19999
 
-local KEEPALIVE, KEEPALIVE_ANSWER, CALL, REPLY, GIVE_UP, FORGET_KEY, DROPPED = 0, 1, 2, 3, 4, 5, 256
+local KEEPALIVE, KEEPALIVE_ANSWER, CALL, REPLY, GIVE_UP, FORGET_KEY, BIND = 0, 1, 2, 3, 4, 5, 6
+local DROPPED = 256
 local KINDS = {
   [KEEPALIVE] = "Keepalive", [KEEPALIVE_ANSWER] = "Keepalive answer",
   [CALL] = "Call", [REPLY] = "Reply", [GIVE_UP] = "Give up", [FORGET_KEY] = "Forget key",
-  [DROPPED] = "Dropped",
+  [BIND] = "Bind", [DROPPED] = "Dropped",
 }
 
 local OKAY = 100
@@ -29,6 +30,10 @@ local CODES = {
   [220] = "Internal error", [230] = "Aborted", [231] = "Bad reply",
 }
 
+-- A short frame's first byte.
+local SHORT_KINDS = { [0xC1] = CALL, [0xC2] = REPLY }
+local SHORT_HEADER_SIZE, LARGEST_BINDING = 8, 1024
+
 local fields = {
   kind = ProtoField.uint16("xrl.kind", "Kind", base.DEC, KINDS),
   id = ProtoField.uint64("xrl.id", "Id"),
@@ -38,6 +43,7 @@ local fields = {
   peer = ProtoField.string("xrl.peer", "Peer"),
   target = ProtoField.string("xrl.target", "Target"),
   method = ProtoField.string("xrl.method", "Method"),
+  number = ProtoField.uint8("xrl.number", "Number in the short form"),
   key = ProtoField.string("xrl.key", "Method key"),
   code = ProtoField.uint32("xrl.error.code", "Code", base.DEC, CODES),
   note = ProtoField.string("xrl.error.note", "Note"),
@@ -208,10 +214,17 @@ function Reader:admit_atom(depth)
   end
 end
 
-function Reader:atom(atoms, depth)
+function Reader:label()
+  local tag = self:uint(1)
+  return { tag = tag, name = tag >= 0x80 and self:text(self:uint(2)) or "" }
+end
+
+-- In the short form, the label has come before.
+function Reader:atom(atoms, depth, label)
   self:admit_atom(depth)
-  local start, tag = self.at, self:uint(1)
-  local name = tag >= 0x80 and self:text(self:uint(2)) or ""
+  local start = self.at
+  label = label or self:label()
+  local tag, name = label.tag, label.name
   local type = TYPES[tag % 0x40] or give_up("an atom has the unknown type " .. tag % 0x40)
   local atom, count = { name = name, type = type }, 0
   if tag % 0x80 >= 0x40 then
@@ -234,13 +247,13 @@ function Reader:atom_count()
   return self:uint(3)
 end
 
-function Reader:atoms(atoms, count)
-  for _ = 1, count do self:atom(atoms, 0) end
+function Reader:atoms(atoms, count, labels)
+  for i = 1, count do self:atom(atoms, 0, labels and labels[i]) end
   return atoms
 end
 
-function Reader:last_atoms(atoms, count)
-  self:atoms(atoms, count)
+function Reader:last_atoms(atoms, count, labels)
+  self:atoms(atoms, count, labels)
   if self:left() > 0 then give_up(self:left() .. " bytes follow the last atom") end
 end
 
@@ -268,25 +281,51 @@ local function values_by_name(atoms)
   return values
 end
 
+local function take_xrl(message, text)
+  local _, address, keyed = split_xrl(text)
+  if not keyed then give_up("the call does not start with an XRL") end
+  local method, key = keyed:match("^(.*)%-([^-/]*)$")
+  message.target, message.keyed = address, keyed
+  message.method, message.key = method or keyed, key
+end
+
+local function read_binding(reader, message)
+  local binding = { xrl = message.note, labels = {} }
+  message.id, message.note = nil, nil
+  if #binding.xrl + reader:left() > LARGEST_BINDING then give_up("the binding is too large") end
+  while reader:left() > 0 do table.insert(binding.labels, reader:label()) end
+  if binding.xrl ~= "" then take_xrl(message, binding.xrl) end
+  message.binding = binding
+end
+
+local function read_short_frame(reader, message, binding)
+  message.family, message.kind, message.number = "stcp", SHORT_KINDS[reader:uint(1)], reader:uint(1)
+  reader:take(2)
+  message.id = to_u64(tostring(reader:uint(4)))
+  if message.kind == CALL then take_xrl(message, binding.xrl) else message.code = OKAY end
+  reader:last_atoms(message.atoms, #binding.labels, binding.labels)
+end
+
 local function read_frame(reader, message)
   reader:take(6)
   message.family, message.id = "stcp", to_u64(tostring(reader:uint(4)))
-  message.kind = reader:uint(2) % 0x100
+  local flags = reader:uint(1)
+  message.kind = reader:uint(1)
   local code, note_size, payload_size = reader:uint(4), reader:uint(4), reader:uint(4)
   if not KINDS[message.kind] then give_up("the kind of frame is unknown") end
   if note_size + payload_size > MAX_FRAME_SIZE then give_up("the frame claims over 64 MiB") end
   if message.kind == REPLY then message.code = code end
   message.note = reader:text(note_size)
+  if message.kind == BIND then
+    message.number = flags
+    return read_binding(reader, message)
+  end
   if message.kind ~= CALL and payload_size == 0 then return end
 
   local count = reader:atom_count()
   if message.kind == CALL then
     local first = reader:atoms({}, math.min(count, 1))[1]
-    local _, address, keyed = split_xrl(first and first.type == TXT and first.text or "")
-    if not keyed then give_up("the call does not start with an XRL") end
-    local method, key = keyed:match("^(.*)%-([^-/]*)$")
-    message.target, message.keyed = address, keyed
-    message.method, message.key = method or keyed, key
+    take_xrl(message, first and first.type == TXT and first.text or "")
     count = count - 1
   end
   reader:last_atoms(message.atoms, count)
@@ -337,11 +376,11 @@ local function read_record(reader, message)
 end
 
 -- Reads the message that has `size` bytes, of which the capture may hold fewer.
-local function read_message(read, tvb, start, size)
+local function read_message(read, tvb, start, size, binding)
   local held = math.min(size, tvb:len() - start)
   local reader = { tvb = tvb, at = start, stop = start + held, is_cut = held < size }
   local message = { range = tvb(start, held), atoms = {} }
-  local is_whole, fault = pcall(read, setmetatable(reader, Reader), message)
+  local is_whole, fault = pcall(read, setmetatable(reader, Reader), message, binding)
   if not is_whole and type(fault) ~= "table" then error(fault, 0) end
   message.fault = fault
   if reader.is_cut then
@@ -358,7 +397,18 @@ local unanswered -- Lists of exchanges, by their caller and id.
 local exchanges -- Exchanges, by the packet, kind and id of either message.
 local owners -- Targets, by their keyed methods.
 
-function xrl.init() unanswered, exchanges, owners = {}, {}, {} end
+local bindings -- What each number stands for now, by the way that it travels and the number.
+local bindings_used -- What it stood for in a short frame, by the packet, way and header.
+
+function xrl.init() unanswered, exchanges, owners, bindings, bindings_used = {}, {}, {}, {}, {} end
+
+-- Nil unless a short frame starts with these bytes, and the capture has its binding.
+local function binding_for(header, pinfo, way)
+  if header:find("^\194\0\0\0") then return { labels = {} } end
+  local place = table.concat({ pinfo.number, way, header }, " ")
+  if not pinfo.visited then bindings_used[place] = bindings[way .. " " .. header:byte(2)] end
+  return bindings_used[place]
+end
 
 -- A frame names only an address. Whose it is shows when the finder hands out the method's key.
 local function learn_owner(exchange, reply)
@@ -463,7 +513,7 @@ end
 local function show_facts(item, message)
   message.target = message.target and class_of(message.target)
   for _, name in ipairs({ "kind", "id", "family", "watched", "outgoing", "peer", "target", "method",
-                          "key", "code", "note", "omitted", "dropped" }) do
+                          "key", "number", "code", "note", "omitted", "dropped" }) do
     local value = message[name]
     if value ~= nil and value ~= "" then
       item:add(fields[name], message.range, type(value) == "string" and printable(value) or value)
@@ -585,10 +635,14 @@ local function dissect_stream(tvb, pinfo, tree)
   local destination = tostring(pinfo.dst) .. " " .. pinfo.dst_port
   local data, at = tvb:raw(), 0
   local can_wait = pinfo.can_desegment > 0 and #data == tvb:reported_len()
+  local way = source .. " " .. destination
 
-  local function take_message(read, size)
-    local message = read_message(read, tvb, at, size)
-    pair(message, pinfo, source .. " " .. destination, destination .. " " .. source)
+  local function take_message(read, size, binding)
+    local message = read_message(read, tvb, at, size, binding)
+    if message.binding and not pinfo.visited then
+      bindings[way .. " " .. message.number] = message.binding
+    end
+    pair(message, pinfo, way, destination .. " " .. source)
     show_message(tree, tvb, pinfo, message)
     at = at + size
   end
@@ -600,12 +654,19 @@ local function dissect_stream(tvb, pinfo, tree)
   while at < #data do
     local framing, left = framing_at(data, at), #data - at
     local size = framing and left >= #framing.header and framing.size(tvb, at)
+    local binding
+    if SHORT_KINDS[data:byte(at + 1)] then
+      local header = data:sub(at + 1, at + SHORT_HEADER_SIZE)
+      binding = #header == SHORT_HEADER_SIZE and binding_for(header, pinfo, way)
+      framing = (binding or #header < SHORT_HEADER_SIZE) and { read = read_short_frame }
+      size = binding and SHORT_HEADER_SIZE + tvb(at + 2, 2):uint()
+    end
     if framing and can_wait and (not size or size > left) then
       pinfo.desegment_offset = at
       pinfo.desegment_len = size and size - left or DESEGMENT_ONE_MORE_SEGMENT
       break
     elseif size then
-      take_message(framing.read, size)
+      take_message(framing.read, size, binding)
     else
       at = skip_to_next_message(tree, tvb, pinfo, data, at)
     end

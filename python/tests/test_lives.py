@@ -174,3 +174,22 @@ def test_a_watch_suits_async_with(server, xif):
             assert (await (await bus.target("sample", xif)).note(number=2)).number == 2
 
     asyncio.run(main())
+
+
+def test_calls_go_over_tls_beside_pythons_own_openssl(start, tmp_path, monkeypatch):
+    key = tmp_path / "key"
+    key.touch(0o600)
+    key.write_text(f"test:{os.urandom(32).hex()}\n")
+    monkeypatch.setenv("XIPC_KEY_FILE", str(key))
+    monkeypatch.setenv("XORP_FINDER_CLIENT_ADDRESS", "127.0.0.1")
+    monkeypatch.setenv("XORP_PF", "tls")
+    script = """
+        import ssl, xipc
+        ssl.create_default_context()
+        bus = xipc.connect("secure")
+        print("ready")
+        bus.run()
+    """
+    assert start("-c", script).stdout.readline() == "ready\n"
+    with xipc.connect(timeout=60) as bus:
+        assert bus.target("secure").get_connection_page(after=0).families == ["tls"]

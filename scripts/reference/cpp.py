@@ -46,7 +46,7 @@ UMBRELLAS = (
 
 # A member that names one of these classes is left out. One that names any other class with no entry
 # is an error, so that nothing goes missing unnoticed.
-INTERNAL = {"ReplyPort", "SocketTable", "Reader", "Ticket"}
+INTERNAL = {"BoundLabels", "ReplyPort", "SocketTable", "Reader", "Ticket"}
 
 _CLASS = re.compile(r"^(?:class|struct) (?:\[\[\w+\]\] |XIPC_API )*([A-Z]\w*)", re.MULTILINE)
 

@@ -113,8 +113,8 @@ class Finder {
   std::shared_ptr<Dispatcher> dispatcher_ = std::make_shared<Dispatcher>(context_);
   finder::Permits permits_;
   finder::Directory directory_{limits, context_->logger};
-  std::unique_ptr<finder::DirectoryService> service_ =
-      finder::serve_directory(*dispatcher_, directory_, permits_, {[] {}, [] {}});
+  std::unique_ptr<finder::DirectoryService> service_ = finder::serve_directory(
+      *dispatcher_, directory_, permits_, {[] {}, [] {}, [](finder::ClientId) { return false; }});
   std::array<std::unique_ptr<Client>, 3> clients_;
 };
 

@@ -1,5 +1,5 @@
 // Feeds the same bytes to a target's session and to a caller's, in pieces. They may hold full
-// frames and compact ones.
+// frames, bindings and short frames.
 //
 // The first byte of an input sets the size of each read, and the second that of each write. The
 // rest is what the peer sends before it half-closes.
@@ -19,21 +19,32 @@ namespace {
 constexpr Limits limits{
     .max_frame_bytes = 2048, .max_list_nesting = 4, .max_queued_bytes = 512, .max_held_calls = 8};
 
-std::size_t compact_reply_size(Bytes output) {
-  require(output.size() >= CompactHeader::size, "a target writes whole headers");
-  const CompactHeader header = CompactHeader::load(output.data());
-  require(header.frame_size() <= std::min(output.size(), limits.max_frame_bytes) &&
-              ArgsView::check(header.atoms(output.data(), limits.max_list_nesting)),
-          "a compact reply is whole, within the limit, and holds its atoms");
+struct BoundReply {
+  BoundLabels labels;
+};
+
+std::size_t short_reply_size(Bytes output, BoundNumbers<BoundReply>& bound) {
+  require(output.size() >= ShortHeader::size, "a target writes whole headers");
+  const ShortHeader header = ShortHeader::load(output.data());
+  require(header.frame_size() <= std::min(output.size(), limits.max_frame_bytes),
+          "a short reply is whole, and within the limit");
+  const BoundReply* const reply = bound.find(header.number);
+  require(reply != nullptr ? ArgsView::check(header.values(output.data(), reply->labels,
+                                                           limits.max_list_nesting))
+                                 .ok()
+                           : header.number == 0 && header.values_size == 0,
+          "a short reply holds the values that its number was bound to");
   return header.frame_size();
 }
 
 /// How many replies `output` holds. It must be whole frames that any caller can read.
 std::size_t count_replies(Bytes output) {
   std::size_t replies = 0;
+  BoundNumbers<BoundReply> bound;
+  Buffer room;
   while (!output.empty()) {
-    if (CompactHeader::starts(output.data(), CompactHeader::Marker::response)) {
-      output = output.subspan(compact_reply_size(output));
+    if (ShortHeader::starts(output.data(), ShortHeader::Marker::response)) {
+      output = output.subspan(short_reply_size(output, bound));
       ++replies;
       continue;
     }
@@ -41,7 +52,9 @@ std::size_t count_replies(Bytes output) {
     require(output.size() >= FrameHeader::size && header.load(output.data()) &&
                 header.frame_size() <= std::min(output.size(), limits.max_frame_bytes),
             "a target writes whole frames, within the limit");
-    if (header.type == FrameType::response) {
+    if (header.type == FrameType::bind) {
+      require(bound.bind(header, output.data(), room) != nullptr, "a binding is valid");
+    } else if (header.type == FrameType::response) {
       ++replies;
       PackedArgs values;
       const Bytes payload =

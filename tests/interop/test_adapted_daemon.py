@@ -63,7 +63,7 @@ def test_xrl_lists_it_and_counts_its_calls(rig, router):
 def test_a_stopped_daemon_is_not_taken_for_dead(rig, stock, router):
     def link_to_fea():
         links = outgoing_connections(rig, "rib")
-        [link] = [link for link in links if link["peer"] == f"pid {router.fea.pid}"]
+        [link] = [link for link in links if link["peer"].startswith(f"pid {router.fea.pid} ")]
         return link
 
     eventually(lambda: router.forwards("192.0.2.9"), "the connected route to reach the FEA")

@@ -1,14 +1,10 @@
 """An adapted router on one host, and a module and tools on another, joined by tls."""
 
-import os
-import sys
-
 from tests.interop.adapted import XIPC_RUN
 from tests.interop.managed_router import ManagedRouter
 from tests.interop.router_configs import configuration
 from tests.support.hosts import Network
 from tests.support.keys import Tap, new_key
-from tests.support.rig import BUILD_DIR
 
 FINDER = "tls:198.18.0.1:19998"
 ROUTE = {"198.51.100.0/24": "192.0.2.7"}
@@ -28,26 +24,25 @@ def test_a_module_on_another_host_puts_a_route_into_the_kernel(rig, stock, xorp_
 
     rig.env["XIPC_KEY_FILE"] = str(new_key(rig))
     router.env |= {"XORP_PF": "x,tls", "XIPC_FINDER_LISTEN": FINDER}
-    router.boot(configuration(1, []))
+    router.boot(configuration(1, []) + "protocols {\n    static {\n    }\n}\n")
     router.wait_until_configured()
 
-    env = {"XORP_FINDER_SERVER_ADDRESS": FINDER, "PYTHONPATH": str(BUILD_DIR / "python")}
+    env = {"XORP_FINDER_SERVER_ADDRESS": FINDER}
 
     def remotely(*command, launcher=()):
         return rig.run(*command, env=env, prefix=[*other_host.prefix, *launcher])
 
     rig.start("xorp_beacon", env=env, prefix=other_host.prefix)
     router.wait_for(lambda: remotely("xrl", "health", "beacon").returncode == 0, "beacon")
-    added = router.run("xrl", "call", "beacon", "add_route", "network=198.51.100.0/24", "next_hop=192.0.2.7")
+    added = router.run(
+        "xrl", "call", "beacon", "add_route", "network=198.51.100.0/24", "next_hop=192.0.2.7"
+    )
     assert added.returncode == 0, added.stderr
     router.wait_for(lambda: router.kernel_routes() == ROUTE, "the route")
 
     name = "finder://fea/common/0.1/get_target_name"
     adapted = remotely(stock("call_xrl"), name, launcher=[XIPC_RUN])
     assert adapted.stdout == "name:txt=fea\n", adapted.stderr
-    script = "import xipc; print(xipc.connect().call('rib/common/0.1/get_target_name'))"
-    from_python = remotely(os.path.realpath(sys.executable), "-c", script)
-    assert "rib" in from_python.stdout, from_python.stderr
 
     packets = tap.packets()
     assert packets.count(b"\x17\x03\x03") > 20

@@ -48,7 +48,7 @@ def test_route_feed_follows_a_restart_and_withdraws_on_sigterm(rig, stock, route
     addresses = ["10.1.0.1", "10.2.0.1", "2001:db8:1::1"]
     feed = start_feed(rig, routes)
     assert wait_until_fed(feed) == (2, 1, 201)
-    assert ".txt:2: the RIB refused the route" in feed.errors()
+    assert ".txt:2: waiting for a link to the next hop" in feed.errors()
 
     router.rib.kill()
     router.start(stock("xorp_rib"), "rib")

@@ -81,5 +81,5 @@ def test_each_documented_way_reads_the_addresses(rig, stock):
     assert result.returncode == 0, result.stderr
     refusal, *addresses = result.stdout.splitlines()
     print(refusal)
-    assert re.search(r"get_configured_vif_addresses6: 101 .*addresses", refusal)
+    assert re.search(r"get_configured_vif_addresses6: 231 .*addresses", refusal)
     assert addresses == ["2001:db8::fe"] * 3

@@ -103,7 +103,7 @@ def content(message):
 
 @pytest.fixture(scope="module")
 def traffic():
-    """Our finder, a target on TCP, and call_xrl with several calls in flight."""
+    """Our finder, a target on TCP, and call_xrl, whose second call is in the short form."""
     with Rig() as rig:
         rig.start_finder()
         recorder = Recorder(rig.port)
@@ -111,7 +111,7 @@ def traffic():
         target = rig.start("tool_target", env=env)
         eventually(lambda: "ready" in target.output(), "the target to register")
         calls = [f"echo/demo/0.1/ping?{EVERY_ARGUMENT}", "echo/demo/0.1/awkward"]
-        assert rig.run("call_xrl", *calls, env=env).returncode == 0
+        assert rig.run("call_xrl", "--window", 1, *calls, env=env).returncode == 0
         assert rig.run("call_xrl", "echo/demo/0.1/check?fail:u32=1", env=env).returncode == 3
         segments = list(recorder.segments)
         recorder.close()
@@ -159,7 +159,9 @@ def test_a_peers_text_stays_text(traffic, dissected):
     odd_call = sent(call(1, txt(b"%s\0", b"\x1b"), method=b"\r\n"), link=99)
     where = r'xrl.error || xrl.arg contains "forged" || xrl.method == "i/0.1/\\x0d\\x0a"'
     lines = tshark.columns(pcap(traffic + odd_call), where=where)
-    assert [line["Info"].removeprefix("Keepalive answer; ") for line in lines] == [
+    assert [
+        line["Info"].removeprefix("Keepalive answer; ").removeprefix("Bind; ") for line in lines
+    ] == [
         f"Reply demo/0.1/awkward text={AWKWARD}",
         f"Reply demo/0.1/check [102 Command failed: {AWKWARD}]",
         r"Call i/0.1/\x0d\x0a \x1b=%s\x00",
@@ -269,6 +271,41 @@ def test_a_capture_may_start_anywhere_in_a_stream():
         gap, *calls = itertools.islice(found, 3)
         assert flags(gap) == [f"{len(whole) - start} bytes outside any whole message"]
         assert [(each["xrl.kind"], flags(each)) for each in calls] == [(CALL, [])] * 2
+
+
+def test_short_frames_show_their_methods_and_names(rig):
+    rig.start_finder()
+    recorder = Recorder(rig.port)
+    env = {"XORP_FINDER_SERVER_PORT": str(recorder.port), "XORP_PF": "t"}
+    target = rig.start("tool_target", env=env)
+    eventually(lambda: "ready" in target.output(), "the target to register")
+    calls = [f"echo/demo/0.1/ping?{EVERY_ARGUMENT}", "echo/demo/0.1/check"] * 3
+    assert rig.run("call_xrl", "--window", 1, *calls, env=env).returncode == 0
+    segments = list(recorder.segments)
+    recorder.close()
+
+    path = rig.dir / "short.pcap"
+    for pieces in (segments, cut_up(segments, itertools.cycle([1, 5, 11]))):
+        path.write_bytes(pcap(pieces))
+        messages = tshark.messages(path, "-2")
+        assert [flags(each) for each in messages if flags(each)] == []
+        for kind in (CALL, REPLY):
+            pings = those(messages, method=["demo/0.1/ping"], kind=kind)
+            assert [bool(each["xrl.number"]) for each in pings] == [False, True, True]
+            assert all(each["xrl.arg"] == [shown for _, shown, _ in EVERY_TYPE] for each in pings)
+            assert len(those(messages, method=["demo/0.1/check"], kind=kind)) == 3
+
+
+def test_short_frames_are_read_from_the_next_binding_on():
+    def short(number, value):
+        return struct.pack(">BBHII", 0xC1, number, 4, value, value)
+
+    xrl, labels = b"stcp://127.0.0.1:1/i/0.1/m-0123456789abcdef", b"\xc2\0\1n"
+    bind = b"STCP\1\1" + struct.pack(">IBBIII", 0, 1, 6, 100, len(xrl), len(labels)) + xrl + labels
+    gap, bound, read = tshark.messages(pcap(sent(short(1, 6) + bind + short(1, 7))))
+    assert flags(gap) == ["12 bytes outside any whole message"]
+    assert (bound["xrl.method"], bound["xrl.number"]) == (["i/0.1/m"], ["1"])
+    assert (read["xrl.method"], read["xrl.arg"]) == (["i/0.1/m"], ["n=7"])
 
 
 def test_other_protocols_are_left_alone():

@@ -93,9 +93,8 @@ def test_writing_to_a_killed_caller_raises_no_sigpipe(rig, finder, family):
 
 
 def send_and_flush(caller, xrls):
-    """The finder's answer comes after the caller has had its turn to write."""
-    for xrl in xrls:
-        caller.send(xrl)
+    """The finder's answer comes after the caller has had its turn to write them, as a batch."""
+    caller.send("\n".join(xrls))
     assert caller.call("finder/common/0.1/get_target_name").text == "name:txt=finder"
 
 

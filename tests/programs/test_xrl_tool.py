@@ -157,7 +157,7 @@ def test_call_takes_written_types_where_there_is_no_signature(rig, echo):
     ("args", "cause"),
     [
         (["call", "echo", "pnig"], "did you mean ping?"),
-        (["call", "echo", "set"], "demo/0.1/set or other/0.1/set"),
+        (["call", "echo", "set", "z=1"], "demo/0.1/set or other/0.1/set"),
         ([*SET, "metirc=1"], "did you mean metric?"),
         ([*SET, "name=a", "up=1"], "no value is given for metric:u32, tags:list<u32>"),
         ([*SET, "name=a", "up=1", "tags=", "metric=-1"], 'metric:u32: "-1"'),

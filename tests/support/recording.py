@@ -53,6 +53,7 @@ class Recorder:
         self._links = 0
         self._lock = threading.Lock()
         self._sockets = []
+        self._relays = {}
         self.port = self._relay(finder_port, self._finder_messages)
 
     def close(self):
@@ -86,7 +87,9 @@ class Recorder:
 
     def _finder_messages(self, sender):
         def divert(port):
-            return b"%d" % self._relay(int(port[0]), _reads)
+            if port[0] not in self._relays:
+                self._relays[port[0]] = b"%d" % self._relay(int(port[0]), _reads)
+            return self._relays[port[0]]
 
         with sender.makefile("rb") as stream:
             while size := stream.read(4):

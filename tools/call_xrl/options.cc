@@ -19,7 +19,8 @@ CallXrlOptions read_call_xrl_options(int argc, char** argv) {
   CLI::App app("Calls XRLs, and prints the values that they return.", "call_xrl");
   app.option_defaults()->take_last();
   app.set_version_flag("--version", XIPC_VERSION);
-  app.add_option("-F,--finder", options.finder, "The finder: host[:port], tls:host[:port] or unix:PATH");
+  app.add_option("-F,--finder", options.finder,
+                 "The finder: host[:port], tls:host[:port] or unix:PATH");
   app.add_option("-r,--retries", options.pacing.retries,
                  "Retry an unresolved or unanswered call this often, about once a second")
       ->transform(decimal(0, 1'000'000'000));

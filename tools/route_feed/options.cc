@@ -64,7 +64,8 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
              std::to_string(xipc::first_default_distance) + ")")
       ->type_name("1-" + std::to_string(xipc::last_distance));
   app.add_option("--rib", options.rib, "The RIB's class (default rib)");
-  app.add_option("-F,--finder", options.finder, "The finder: host[:port], tls:host[:port] or unix:PATH");
+  app.add_option("-F,--finder", options.finder,
+                 "The finder: host[:port], tls:host[:port] or unix:PATH");
   app.add_flag("-n,--check", options.check_only,
                "Only print the routes as they were read, and exit 1 if a line is bad");
   app.footer(footer);

@@ -14,7 +14,8 @@ void run_keygen(const XrlOptions& options) {
   ::umask(::umask(0) | S_IWGRP | S_IWOTH);
   // If the folder cannot be made, making the file says why.
   std::error_code ignored;
-  std::filesystem::create_directories(std::filesystem::path(options.output_path).parent_path(), ignored);
+  std::filesystem::create_directories(std::filesystem::path(options.output_path).parent_path(),
+                                      ignored);
   if (const auto made = create_key_file(options.output_path); !made) {
     throw std::runtime_error(made.error().note);
   }

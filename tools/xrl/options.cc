@@ -120,7 +120,8 @@ void add_commands(CLI::App& app, Draft& draft) {
           "Serve them over HTTP, at a port on loopback or at host:port")
       ->type_name("ADDRESS");
 
-  add_command(app, draft, Command::keygen, "keygen", "Make a key file for tls, to copy to each host")
+  add_command(app, draft, Command::keygen, "keygen",
+              "Make a key file for tls, to copy to each host")
       .add_option("file", options.output_path, "It must not exist")
       ->required();
 
@@ -156,7 +157,8 @@ XrlOptions read_xrl_options(int argc, char** argv) {
   CLI::App app("Looks into a running XRL router, and calls its methods.", "xrl");
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", XIPC_VERSION);
-  app.add_option("-F,--finder", options.finder, "The finder: host[:port], tls:host[:port] or unix:PATH");
+  app.add_option("-F,--finder", options.finder,
+                 "The finder: host[:port], tls:host[:port] or unix:PATH");
   app.add_option("-w,--wait", draft.wait,
                  "How long to wait for a reply: seconds, or as in 250ms (default 5; 0 is no limit)")
       ->type_name("TIME");

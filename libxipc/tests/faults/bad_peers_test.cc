@@ -15,7 +15,7 @@ class BadPeers : public testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(Faults, BadPeers, testing::ValuesIn(every_family()), family_name);
 
-TEST_P(BadPeers, ATargetThatHasNotOfferedCompactFramesGetsFullOnes) {
+TEST_P(BadPeers, ATargetThatHasNotOfferedTheShortFormGetsFullOnes) {
   Scene scene(GetParam());
   RawListener listener(scene.world, GetParam());
   for (int i = 0; i < 3; ++i) scene.router.call(listener.xrl(), [](const Result<Args>&) {});
@@ -260,7 +260,7 @@ TEST_P(BadPeers, AHandlerKnowsWhoALocalCallerIs) {
   scene.run_until([&] { return !scene.target().held.empty(); });
   const Peer& peer = scene.target().held.front().second.peer();
   EXPECT_EQ(peer.family, GetParam());
-  ASSERT_EQ(peer.credentials.has_value(), GetParam() != "stcp");
+  ASSERT_EQ(peer.credentials.has_value(), GetParam() != "stcp" && GetParam() != "tls");
   if (peer.credentials) {
     EXPECT_EQ(peer.credentials->uid, ::geteuid());
     EXPECT_EQ(peer.credentials->gid, ::getegid());

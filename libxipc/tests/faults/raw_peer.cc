@@ -8,8 +8,9 @@
 namespace xipc::test {
 namespace {
 
-std::shared_ptr<const Family> family_named(const std::string& name) {
-  return Families::select("")->find(name);
+std::shared_ptr<const Family> family_named(World& world, const std::string& name) {
+  const auto context = std::make_shared<SessionContext>(Limits{}, Logger("raw", {}), nullptr);
+  return Families::select("", {}, {}, KeyFile::open(world.options().key_file, context))->find(name);
 }
 
 }  // namespace
@@ -21,7 +22,7 @@ RawPeer::RawPeer(World& world, std::unique_ptr<Channel> channel)
 }
 
 RawPeer::RawPeer(World& world, const Xrl& resolved)
-    : RawPeer(world, family_named(resolved.family)->dial(resolved.target).value()) {}
+    : RawPeer(world, family_named(world, resolved.family)->dial(resolved.target).value()) {}
 
 RawPeer::RawPeer(World& world)
     : RawPeer(world, dial_tcp({world.options().finder.host, world.options().finder.port}).value()) {
@@ -93,7 +94,7 @@ Message RawPeer::ask_finder(const std::string& method_and_args) {
 RawListener::RawListener(World& world, const std::string& family)
     : world_(world),
       family_(family),
-      listener_(family_named(family)->listen({"raw", world.runtime_dir()}).value()) {}
+      listener_(family_named(world, family)->listen({"raw", world.runtime_dir()}).value()) {}
 
 Xrl RawListener::xrl() const {
   return {.target = address(), .method = "raw/0.1/anything-key", .family = family_};

@@ -103,8 +103,9 @@ TEST_P(AnAbandonedCall, BehindOneThatCannotBeWrittenIsFreedAtOnceAndNeverSent) {
     caller.client.hold({2}, count);
     caller.client.record({3, std::vector<std::uint8_t>(12 << 20)}, count);
     scene.run_until([&] { return !scene.target().held.empty(); });
+    // tls may meanwhile make its buffer of two records.
     EXPECT_LT(cost_of_abandoning(scene.world, caller.client, way, "sample/0.1/hold"),
-              little_memory);
+              little_memory + (GetParam() == "tls" ? 35'000 : 0));
     scene.target().release(1);
     scene.run_until([&] { return answered == 3; });
     EXPECT_TRUE(scene.ping(caller.client));

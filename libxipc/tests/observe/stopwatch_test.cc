@@ -38,7 +38,7 @@ class Stopwatches : public testing::Test {
       if (method.untimed_calls != 0) {
         --method.untimed_calls;
       } else if (stands_for = stopwatch.begin_call(method); stands_for == 0) {
-        stopwatch.leave_calls_untimed();
+        Stopwatch::leave_calls_untimed(method);
       }
       fake_now += cost;
       if (stands_for != 0) ++timed;
@@ -95,6 +95,23 @@ TEST_F(Stopwatches, BlameTheHandlerThatWasSlowAndNotItsNeighbours) {
   turn({{busy, 100ns}, {other, 150ms}, {busy, 100ns}});
   EXPECT_THAT(lines, ElementsAre("the handler of other held the event loop for 150 ms"));
   EXPECT_FALSE(stopwatch.refers_to(other));
+}
+
+TEST_F(Stopwatches, ReadNoClockInAStreamOfMixedCallsUntilOneTurnsSlow) {
+  std::vector<Call> calls;
+  for (int i = 0; i < 20; ++i) {
+    calls.push_back({busy, 100ns});
+    calls.push_back({other, 100ns});
+  }
+  for (int i = 0; i < 2501; ++i) turn(calls);
+  EXPECT_LT(clock_readings, 250);
+  EXPECT_NEAR(static_cast<double>(other.latencies.counts[0]), 50'000, Stopwatch::stride);
+
+  turn({{busy, 100ns}, {other, 150ms}});
+  logger.tick(1h);
+  turn({{busy, 100ns}, {other, 150ms}});
+  EXPECT_THAT(lines, ElementsAre("the handlers of busy and other held the event loop for 150 ms",
+                                 "the handler of other held the event loop for 150 ms"));
 }
 
 TEST_F(Stopwatches, RememberTheLongestTurnForOneToTwoMinutes) {

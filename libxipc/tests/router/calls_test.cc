@@ -226,21 +226,24 @@ TEST_F(Calls, ToAClassAndItsInstanceShareOneConnection) {
 TEST_F(Calls, ToOneOfOurSocketsLeaveItsPathOut) {
   const std::string method = "xipc_inspect/0.1/get_connection_page";
   const std::string xrl = "sample/" + method + "?after:u64=0";
-  ASSERT_TRUE(call(xrl));
   const std::size_t size = 24 + 4 + 5 + ("unix:///" + method + "-0123456789abcdef").size() + 16;
-  EXPECT_THAT(*call(xrl)->get<std::vector<std::uint64_t>>("bytes_in"), ElementsAre(2 * size));
+  EXPECT_THAT(*call(xrl)->get<std::vector<std::uint64_t>>("bytes_in"), ElementsAre(size));
 }
 
-TEST_F(Calls, ThatRepeatAMethodTakeEightBytesBesideTheirAtomsOnEveryLocalFamily) {
-  for (const std::string family : {"x", "p", "s", "i", "t"}) {
+TEST_F(Calls, TakeEightBytesBesideTheirValuesOnEveryFamily) {
+  for (const std::string& family : every_family()) {
     const SampleProcess local(world, world.options(family), "on_" + family);
     const auto bytes_so_far = [&] {
       const auto table = call("on_" + family + "/xipc_inspect/0.1/get_connection_page?after:u64=0");
       return table->get<std::vector<std::uint64_t>>("bytes_in")->at(0);
     };
-    const std::uint64_t full = bytes_so_far();
-    const std::uint64_t before = bytes_so_far();
-    EXPECT_EQ(bytes_so_far() - before, family == "t" ? full : 8 + 16) << family;
+    // The first goes in full, and on TCP a tick may bring a new binding.
+    std::vector<std::uint64_t> sizes(6);
+    std::ranges::generate(sizes, [&, last = std::uint64_t{0}]() mutable {
+      const std::uint64_t now = bytes_so_far();
+      return now - std::exchange(last, now);
+    });
+    EXPECT_EQ(std::ranges::min(sizes), 8 + 8) << family;
   }
 }
 

@@ -17,6 +17,7 @@ class PollHost {
 
   PollHost() {
     if (::mkdtemp(runtime_dir_.data()) == nullptr) throw std::runtime_error("cannot make a folder");
+    create_key_file(runtime_dir_ + "/key").value();
     start_finder();
   }
   PollHost(const PollHost&) = delete;
@@ -26,8 +27,10 @@ class PollHost {
   RouterOptions options(std::string families = "unix") const {
     return {.families = std::move(families),
             .runtime_dir = runtime_dir_,
+            .listen_address = "127.0.0.1",
             .finder = finder_address_,
-            .log_sink = [](LogLevel, std::string_view) {}};
+            .log_sink = [](LogLevel, std::string_view) {},
+            .key_file = runtime_dir_ + "/key"};
   }
 
   void stop_finder() { finder_.reset(); }

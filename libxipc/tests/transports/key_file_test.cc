@@ -14,7 +14,8 @@ TEST(AKeyFile, GivesItsKeysInOrder) {
   const std::vector<SharedKey> expected{{"new", std::vector<std::uint8_t>(32, 0xaa)},
                                         {"old", std::vector<std::uint8_t>(32, 0x11)}};
   for (const std::string end : {"\n", "\r\n", "\r"}) {
-    const std::string text = "\xef\xbb\xbf# Ours" + end + end + " new : " + key_of('A') + " # May" + end + "old:" + key_of('1');
+    const std::string text = "\xef\xbb\xbf# Ours" + end + end + " new : " + key_of('A') + " # May" +
+                             end + "old:" + key_of('1');
     EXPECT_EQ(parse_keys(text).value(), expected);
   }
 }

@@ -122,8 +122,10 @@ std::vector<std::string> shared_mappings() {
 std::string program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 std::shared_ptr<KeyFile> keys_with(char digit) {
-  const auto context = std::make_shared<SessionContext>(Limits{}, Logger("test", [](LogLevel, std::string_view) {}), nullptr);
-  return std::make_shared<KeyFile>("/nonexistent", parse_keys(std::string(64, digit)).value(), context);
+  const auto context = std::make_shared<SessionContext>(
+      Limits{}, Logger("test", [](LogLevel, std::string_view) {}), nullptr);
+  return std::make_shared<KeyFile>("/nonexistent", parse_keys(std::string(64, digit)).value(),
+                                   context);
 }
 
 std::shared_ptr<const Family> family_named(const std::string& name) {

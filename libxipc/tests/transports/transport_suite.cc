@@ -10,8 +10,9 @@ namespace {
 
 std::vector<Subject> subjects() {
   if (const char* plugin = ::secure_getenv("XIPC_TEST_PLUGIN")) return {{"plugin", plugin}};
-  return {{"unix", "unix"}, {"tcp4", "stcp"},     {"tcp6", "stcp", "::1"},   {"pipe", "pipe"},
-          {"shm", "shm"},   {"inproc", "inproc"}, {"seqpacket", "seqpacket"}, {"tls4", "tls"}, {"tls6", "tls", "::1"}};
+  return {{"unix", "unix"},           {"tcp4", "stcp"}, {"tcp6", "stcp", "::1"},
+          {"pipe", "pipe"},           {"shm", "shm"},   {"inproc", "inproc"},
+          {"seqpacket", "seqpacket"}, {"tls4", "tls"},  {"tls6", "tls", "::1"}};
 }
 
 }  // namespace
