@@ -9,9 +9,10 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from .builds import Build
+from .capture import read_capture
 from .context import Context
 from .errors import BenchError
-from .families import FAMILY_LETTERS, FAMILY_NAMES
+from .families import is_plugin, parse_family
 from .interruptions import interruptions
 from .lab import PINNINGS, Lab, Placement, usable_cpus
 from .machine import describe_machine
@@ -57,8 +58,12 @@ def _some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
 
 
 def _families(text: str) -> list[str]:
-    words = _some_of([*FAMILY_NAMES, *FAMILY_LETTERS])(text)
-    return list(dict.fromkeys(FAMILY_LETTERS.get(word, word) for word in words))
+    families = []
+    for word in text.split(","):
+        if not (family := parse_family(word)):
+            raise argparse.ArgumentTypeError(f"{word!r} cannot name a family or a plugin")
+        families.append(family)
+    return list(dict.fromkeys(families))
 
 
 def _per_update(text: str) -> list[int]:
@@ -83,7 +88,8 @@ def _parser(origin: Origin) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("suite", nargs="?", default="compare", choices=SUITES, metavar="SUITE", help="see below")
-    families = "some of t,x,p,s,i,tls or tcp,unix,pipe,shm,inproc (compare: t,x)"
+    add("capture", nargs="?", type=Path, metavar="FILE", help="for replay: from xrl capture")
+    families = "some of t,x,p,s,i,tls, their names, or plugins (compare: t,x)"
     add("--families", type=_families, metavar="LIST", help=families)
     add("--runs", type=_at_least(_FEWEST_RUNS), metavar="N", help="with the first (compare: 20)")
     add("--calls", type=_at_least(100), metavar="N", help=f"the sender's -N ({_CALLS})")
@@ -108,13 +114,15 @@ def _parser(origin: Origin) -> argparse.ArgumentParser:
 
 def _parse(arguments: Sequence[str], origin: Origin) -> argparse.Namespace:
     parser = _parser(origin)
-    options = parser.parse_args(arguments)
+    options = parser.parse_intermixed_args(arguments)
     suite = SUITES[options.suite]
     for name in sorted({name for other in SUITES.values() for name in other.options}):
         if getattr(options, name.replace("-", "_")) and name not in suite.options:
             parser.error(f"the suite {options.suite} does not take --{name}")
     if "i" in (options.families or ()) and not suite.in_process:
         parser.error(f"the suite {options.suite} needs two processes, so it cannot measure i")
+    if (options.suite == "replay") != bool(options.capture):
+        parser.error("the suite replay, and no other, takes the FILE of an xrl capture")
     if suite.adapts_xorp and not options.xorp:
         parser.error(f"the suite {options.suite} needs --xorp DIR")
     for name, part in PART_OPTIONS.items():
@@ -131,8 +139,13 @@ def _run(options: argparse.Namespace, arguments: Sequence[str], origin: Origin) 
             f"ministat is missing; `{origin.installer('bench', 'ministat')}` installs it"
         )
     xorp, against = (Build(path) if path else None for path in (options.xorp, options.against))
-    settings = ["remember=0", f"xorp={xorp.folder}"] if xorp and suite.adapts_xorp else []
-    build = Build(options.build) if options.build else origin.build(suite.scons_targets, settings)
+    recording = read_capture(options.capture) if options.capture else None
+    extras = []
+    if xorp and (suite.adapts_xorp or suite.stock_targets):
+        extras += ["remember=0", f"xorp={xorp.folder}", *suite.stock_targets]
+    if any(map(is_plugin, options.families or ())):
+        extras.append("build/lib/xipc/plugins")
+    build = Build(options.build) if options.build else origin.build(suite.scons_targets, extras)
     pinning = options.pin or ("two" if len(usable_cpus()) > 1 else "one")
     if pinning == "two" and len(usable_cpus()) < 2:
         raise BenchError("--pin two needs two CPUs")
@@ -169,6 +182,7 @@ def _run(options: argparse.Namespace, arguments: Sequence[str], origin: Origin) 
             prefixes=options.prefixes,
             per_update=options.per_update or [],
             fea=options.fea,
+            recording=recording,
         )
         suite.run(context)
     print(f"\nThe samples and the report are in {folder}")

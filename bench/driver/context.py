@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .builds import Build
+from .capture import Recording
 from .lab import Lab, Placement
 from .report import Report
 from .rounds import Case, Results, alternate
@@ -31,6 +32,7 @@ class Context:
     prefixes: int | None
     per_update: Sequence[int]
     fea: str | None
+    recording: Recording | None = None
 
     def measure(self, cases: Mapping[str, Case], part: str = "") -> Results:
         """Runs the rounds and keeps their samples. A suite that calls it again names each part."""
@@ -57,3 +59,4 @@ class Suite:
     scons_targets: Sequence[str] = PAIR_PROGRAMS
     in_process: bool = False  # Whether it can measure the family i.
     adapts_xorp: bool = False  # If so, it needs --xorp, and scons builds for that XORP.
+    stock_targets: Sequence[str] = ()  # What scons builds on XORP's libraries, given --xorp.

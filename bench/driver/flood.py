@@ -24,7 +24,7 @@ def _sample(probe: Probe, handler_us: int, seconds: float) -> Sample:
 def flood_cases(context: Context) -> dict[str, Case]:
     cases: dict[str, Case] = {}
     for family in (family for family in context.families if family in _FAMILIES):
-        probe = Probe(context, family, target="serve-slowly")
+        probe = Probe(context, family, target=("serve-slowly",))
         for handler_us in _HANDLER_MICROSECONDS:
             name = f"{family_label(family)}, flood, {handler_us} us handler"
             cases[name] = Plain(partial(_sample, probe, handler_us, context.seconds(1)))

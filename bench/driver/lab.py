@@ -58,7 +58,8 @@ class Lab:
         self._environment = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("XORP_", "XIPC_", "XRLTRACE", "FINDERTRACE"))
+            if name == "XIPC_PLUGIN_PATH"
+            or not name.startswith(("XORP_", "XIPC_", "XRLTRACE", "FINDERTRACE"))
         }
         self._environment.update(XIPC_RUNTIME_DIR=str(self.folder), TMPDIR=str(self.folder))
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -86,7 +87,11 @@ class Lab:
         if not key.exists():
             key.touch(0o600)
             key.write_text(f"bench:{secrets.token_hex(32)}\n")
-        return {"XORP_PF": family, "XIPC_KEY_FILE": str(key), "XORP_FINDER_CLIENT_ADDRESS": "127.0.0.1"}
+        return {
+            "XORP_PF": family,
+            "XIPC_KEY_FILE": str(key),
+            "XORP_FINDER_CLIENT_ADDRESS": "127.0.0.1",
+        }
 
     def start(
         self,

@@ -15,8 +15,8 @@ class Origin(Protocol):
 
     def results_folder(self) -> Path: ...
 
-    def build(self, targets: Sequence[str], settings: Sequence[str]) -> Build:
-        """The programs that these targets of scons stand for."""
+    def build(self, targets: Sequence[str], extras: Sequence[str]) -> Build:
+        """The programs that these targets of scons stand for. `extras` are more words for scons."""
 
     def revision(self) -> str: ...
 
@@ -31,8 +31,8 @@ class Checkout:
     def results_folder(self) -> Path:
         return ROOT / self.results
 
-    def build(self, targets: Sequence[str], settings: Sequence[str]) -> Build:
-        return build_checkout([*settings, *targets])
+    def build(self, targets: Sequence[str], extras: Sequence[str]) -> Build:
+        return build_checkout([*extras, *targets])
 
     def revision(self) -> str:
         return _answer("git", "-C", ROOT, "describe", "--always", "--dirty")
@@ -51,7 +51,7 @@ class Installation:
     def results_folder(self) -> Path:
         return Path(self.results).absolute()
 
-    def build(self, targets: Sequence[str], settings: Sequence[str]) -> Build:
+    def build(self, targets: Sequence[str], extras: Sequence[str]) -> Build:
         for name in (Path(target).name for target in targets):
             if not self._build.find(name):
                 raise BenchError(self._how_to_get(name))

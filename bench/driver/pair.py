@@ -45,7 +45,11 @@ class _Pair(Case):
         self._work = work
         self._sender_program = build.program("test_xrl_sender")
         self._finder = Finder(lab, build)
-        self._settings = {**self._finder.settings, **work.settings, **lab.family_settings(work.family)}
+        self._settings = {
+            **self._finder.settings,
+            **work.settings,
+            **lab.family_settings(work.family),
+        }
         self._receiver: Process | None = None
         if not work.one_process:
             self._receiver = lab.start(

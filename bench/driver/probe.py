@@ -31,8 +31,9 @@ class Probe:
         context: Context,
         family: str,
         settings: Mapping[str, str] | None = None,
-        target: str = "serve",
+        target: Command = ("serve",),
     ) -> None:
+        """`target` is the command of bench_xipc that serves."""
         self._context = context
         self._family = family
         self._program = context.build.program("bench_xipc")
@@ -45,7 +46,7 @@ class Probe:
             "XIPC_RUNTIME_DIR": str(context.lab.new_folder()),
         }
         self.target = context.lab.start(
-            [self._program, target], self._settings, context.placement.target
+            [self._program, *target], self._settings, context.placement.target
         )
         self.target.read_line("ready")
 

@@ -7,8 +7,8 @@ from .errors import BenchError
 
 Value = int | str | list["Value"]
 
-_U32, _IPV4, _IPV4NET, _TXT, _LIST, _BOOL, _U64 = 2, 3, 4, 8, 9, 10, 13
-_INTEGER_SIZES = {_BOOL: 1, _U32: 4, _U64: 8}
+_U32, _IPV4, _IPV4NET, _TXT, _LIST, _BOOL, _BINARY, _I64, _U64 = 2, 3, 4, 8, 9, 10, 11, 12, 13
+_INTEGER_SIZES = {_BOOL: 1, _U32: 4, _I64: 8, _U64: 8}
 _HAS_NAME, _HAS_VALUE = 0x80, 0x40
 _PAYLOAD_MARK = 0xCC
 
@@ -36,6 +36,10 @@ def txt(name: str, value: str) -> bytes:
     return _atom(_TXT, name, struct.pack("!I", len(data)) + data)
 
 
+def binary(name: str, data: bytes) -> bytes:
+    return _atom(_BINARY, name, struct.pack("!I", len(data)) + data)
+
+
 def ipv4(name: str, address: bytes) -> bytes:
     return _atom(_IPV4, name, address)
 
@@ -50,6 +54,11 @@ def pack_payload(*atoms: bytes) -> bytes:
 
 def unpack_payload(payload: bytes) -> dict[str, Value]:
     """Reads whole numbers, booleans, texts and lists of those."""
+    return split_payload(payload)[0]
+
+
+def split_payload(payload: bytes) -> tuple[dict[str, Value], bytes]:
+    """As unpack_payload, with the bytes that follow."""
     position = 1
 
     def take(size: int) -> bytes:
@@ -76,4 +85,5 @@ def unpack_payload(payload: bytes) -> dict[str, Value]:
             else:
                 raise BenchError(f"a reply holds an atom of type {kind}, which is not expected")
 
-    return dict(atoms(number(3)))
+    values = dict(atoms(number(3)))
+    return values, payload[position:]

@@ -17,7 +17,7 @@ import org.agrona.concurrent.BusySpinIdleStrategy;
 import org.agrona.concurrent.SleepingMillisIdleStrategy;
 
 final class AeronPeer {
-  private static final int REQUEST_SIZE = 19;
+  private static final int REQUEST_SIZE = 12;
   private static final int REPLY_SIZE = 8;
   private static final int REQUEST_STREAM = 1;
   private static final int REPLY_STREAM = 2;
@@ -111,7 +111,7 @@ final class AeronPeer {
 
   private static void call(String path, long calls, long window) throws InterruptedException {
     require(
-        calls > 0 && window > 0 && window <= 500, "CALLS must be positive, and WINDOW 1 to 500");
+        calls > 0 && window > 0 && window <= 1000, "CALLS must be positive, and WINDOW 1 to 1000");
     try (Aeron aeron = connect(path)) {
       final Link link = new Link(aeron, REQUEST_STREAM, REPLY_STREAM);
       // Many short runs, so that the JIT compiles the whole of `run` and not just its loop.

@@ -12,8 +12,8 @@
 
 namespace bench {
 
-// What test_xrl_sender's default call and its reply take on a local family, as compact frames.
-inline constexpr std::size_t request_size = 19;
+// What test_xrl_sender's default call and its reply take in the short form.
+inline constexpr std::size_t request_size = 12;
 inline constexpr std::size_t reply_size = 8;
 
 /// Tells the driver that a caller may now connect.

@@ -71,13 +71,6 @@ class FamiliesSeen {
   std::set<std::string> names_;
 };
 
-Task announce_and_idle(asio::io_context& io, std::string details = {}) {
-  asio::signal_set signals(io, SIGTERM, SIGINT);
-  fmt::print("ready {}\n", details);
-  std::fflush(stdout);
-  co_await signals.async_wait(use_awaitable);
-}
-
 Task serving(asio::io_context& io) {
   Server server(io, target_class);
   co_await server.ready();
@@ -86,21 +79,18 @@ Task serving(asio::io_context& io) {
 
 using AddRoute = routes_v0_1::AddRoute4Method;
 
-xipc::Subscription offer_routes(xipc::Router& router) {
-  return xipc::serve<AddRoute>(router, [](const AddRoute::Args& /*args*/,
-                                          xipc::Responder<void> responder) { responder.reply(); });
-}
-
-xipc::Subscription offer_routes_by_coroutine(xipc::Router& router) {
-  return xipc::co_serve<AddRoute>(
-      router, [](const AddRoute::Args& /*args*/) -> asio::awaitable<xipc::Result<void>> {
+void offer_routes_by_coroutine(xipc::Router& router) {
+  xipc::co_serve<AddRoute>(
+      router,
+      [](const AddRoute::Args& /*args*/) -> asio::awaitable<xipc::Result<void>> {
         co_return xipc::Result<void>();
-      });
+      })
+      .detach();
 }
 
-Task serving_routes(asio::io_context& io, xipc::Subscription (*offer)(xipc::Router&)) {
+Task serving_routes(asio::io_context& io, void (*offer)(xipc::Router&)) {
   Server server(io, target_class);
-  const xipc::Subscription routes = offer(server.router);
+  offer(server.router);
   co_await server.ready();
   co_await announce_and_idle(io);
 }

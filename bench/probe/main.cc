@@ -27,6 +27,7 @@ int main(int argc, char** argv) try {
   double per_second = 0;
   double seconds = 0;
   std::uint32_t handler_us = 0;
+  std::string script;
 
   const auto counted = [&](const char* name, const char* description) {
     auto* command = app.add_subcommand(name, description);
@@ -36,6 +37,18 @@ int main(int argc, char** argv) try {
   const auto paced = [&](const char* name, const char* description) {
     auto* command = counted(name, description);
     command->add_option("--per-second", per_second)->required()->check(CLI::PositiveNumber);
+    return command;
+  };
+
+  const auto timed = [&](CLI::App* command) {
+    command->add_option("--seconds", seconds, "For how long")
+        ->required()
+        ->check(CLI::PositiveNumber);
+    return command;
+  };
+  const auto scripted = [&](const char* name, const char* description) {
+    auto* command = app.add_subcommand(name, description);
+    command->add_option("script", script, "As the driver writes it")->required();
     return command;
   };
 
@@ -73,18 +86,25 @@ int main(int argc, char** argv) try {
 
   app.add_subcommand("serve-slowly", "Be the target of `flood` and `bystander`")
       ->callback(bench::serve_slowly);
-  auto* flood = counted("flood", "Keep the pipes of that many callers full");
-  flood->add_option("--seconds", seconds, "For how long")->required()->check(CLI::PositiveNumber);
-  flood->callback([&] { bench::flood(count, seconds); });
+  timed(counted("flood", "Keep the pipes of that many callers full"))->callback([&] {
+    bench::flood(count, seconds);
+  });
+
+  timed(counted("in-turn", "Add routes by that many methods in turn, up to four"))->callback([&] {
+    bench::measure_methods_in_turn(count, seconds);
+  });
+  timed(app.add_subcommand("mixed", "Make the calls of a router that loads and drops a table"))
+      ->callback([&] { bench::measure_router_mix(seconds); });
+  scripted("stand-in", "Be the targets of `replay`")->callback([&] { bench::stand_in(script); });
+  timed(scripted("replay", "Play recorded calls"))->callback([&] {
+    bench::measure_replay(script, seconds);
+  });
 
   auto* bystander = app.add_subcommand("bystander", "Time a quiet caller and the target's timer");
   bystander->add_option("--handler-us", handler_us, "How long the target takes over each call")
       ->required()
       ->check(CLI::Range(1, 1'000'000));
-  bystander->add_option("--seconds", seconds, "How long to call")
-      ->required()
-      ->check(CLI::PositiveNumber);
-  bystander->callback([&] { bench::measure_bystander(handler_us, seconds); });
+  timed(bystander)->callback([&] { bench::measure_bystander(handler_us, seconds); });
 
   CLI11_PARSE(app, argc, argv);
   return 0;

@@ -4,6 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+
+namespace xipc {
+class Router;
+}  // namespace xipc
 
 namespace bench {
 
@@ -24,6 +29,11 @@ void measure_rate(const Stream& stream);
 void measure_latency(Stream stream);
 void measure_paced_calls(std::size_t count, double per_second);
 
+// These call serve_routes(), or stand_in() with the same script.
+void measure_methods_in_turn(std::size_t methods, double seconds);
+void measure_router_mix(double seconds);
+void measure_replay(const std::string& script, double seconds);
+
 void measure_connecting(std::size_t count);
 void measure_lifecycle(std::size_t count);
 /// Counts failed calls, and does not throw for them.
@@ -38,10 +48,14 @@ void flood(std::size_t callers, double seconds);
 void serve();
 void serve_routes();
 void co_serve_routes();
+void stand_in(const std::string& script);
 void serve_slowly();
 void hold_connections(std::size_t count);
 void register_targets(std::size_t count);
 /// The process whose start measure_lifecycle() times.
 void visit();
+
+/// The methods of serve_routes(), for the life of the router.
+void offer_routes(xipc::Router& router);
 
 }  // namespace bench

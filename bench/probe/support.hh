@@ -7,9 +7,11 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <chrono>
+#include <csignal>
 #include <ctime>
 #include <string>
 #include <vector>
@@ -103,6 +105,14 @@ struct Caller {
   xipc::Router router;
   bench_v0_1::Client client{router, target_class};
 };
+
+/// Tells the driver that this process is ready, and ends at SIGTERM.
+inline Task announce_and_idle(asio::io_context& io, std::string details = {}) {
+  asio::signal_set signals(io, SIGTERM, SIGINT);
+  fmt::print("ready {}\n", details);
+  std::fflush(stdout);
+  co_await signals.async_wait(use_awaitable);
+}
 
 /// Starts a task whose exception, if any, leaves io_context::run().
 inline void spawn(asio::io_context& io, Task task) {

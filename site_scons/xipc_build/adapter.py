@@ -25,6 +25,25 @@ def products(env: Env) -> tuple[Nodes, Nodes]:
     return program, preloads
 
 
+def stock_benchmark(env: Env) -> Nodes:
+    """bench_xorp, which runs on XORP's own libraries. There is none without xorp=DIR."""
+    if not env["xorp"]:
+        return []
+    xorp = find_xorp(env["xorp"], env["xorp_source"])
+    program: Nodes = env.Program(
+        env["BUILD"].File("bin/bench_xorp"),
+        _with_xorp_headers(env, xorp, find(env, "bench/stock/*.cc")),
+        LIBS=[env.File(str(library)) for library in xorp.libraries],
+        LINKFLAGS=[*env["LINKFLAGS"], "-Wl,--allow-shlib-undefined", "-Wl,--disable-new-dtags"],
+        RPATH=_library_folders(xorp),
+    )
+    return program
+
+
+def _library_folders(xorp: Xorp) -> list[str]:
+    return [str(xorp.build / name) for name in ("libxipc", "libxorp", "libcomm")]
+
+
 def test_helpers(env: Env) -> Nodes:
     """xipc_run and its selector need nothing of XORP, so the tests always have a copy."""
     program, selector = _launcher(env, env["BUILD"].Dir("tests/launcher"))
@@ -70,8 +89,7 @@ def _facts_of(env: Env, xorp: Xorp) -> Nodes:
     )
 
     def run_check(target: Nodes, source: Nodes, env: Env) -> None:
-        folders = ":".join(str(xorp.build / name) for name in ("libxipc", "libxorp", "libcomm"))
-        variables = {"PATH": os.defpath, "LD_LIBRARY_PATH": folders}
+        variables = {"PATH": os.defpath, "LD_LIBRARY_PATH": ":".join(_library_folders(xorp))}
         check = subprocess.run(
             [source[0].abspath], env=variables, stdout=subprocess.PIPE, check=False
         )

@@ -86,6 +86,13 @@ def test_judges_tls_against_tcp_with_a_key_of_its_own(start):
     assert "| tls over t " in output and "| tls over t, 1.4 kB calls" in output
 
 
+def test_compares_a_plugin_that_its_path_leads_to(start, tmp_path, monkeypatch):
+    assert "unknown family" in finish(start("--families", "x,mine"), status=1)
+    (tmp_path / "mine.so").symlink_to(BUILD / "lib/xipc/plugins/seqpacket.so")
+    monkeypatch.setenv("XIPC_PLUGIN_PATH", str(tmp_path))
+    assert re.search(r"\| mine +\| +mine \|", finish(start("--families", "x,mine")))
+
+
 def test_compares_two_builds(start, tmp_path):
     output = finish(start("--families", "x", "--against", BUILD, "--sender-flags=-s 2"))
     assert "other-x.txt" in output and "Over other" in output
@@ -134,7 +141,9 @@ def test_leaves_nothing_behind_whichever_line_a_signal_interrupts(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["--families", "x,q"], "'q' is none of"),
+        (["--families", "x,../q"], "'../q' cannot name a family"),
+        (["replay"], "takes the FILE"),
+        (["latency", "calls.pcapng"], "takes the FILE"),
         (["--runs", "3"], "4 or more"),
         (["--sender-flags=-N 5"], "give --calls"),
         (["sizes", "--xorp", "."], "does not take --xorp"),
@@ -156,6 +165,7 @@ def test_refuses_options_that_it_cannot_honour(start, arguments, complaint):
 @pytest.mark.parametrize(
     ("suite", "samples"),
     [
+        ("mixed", "rate/x-four.txt"),
         ("sizes", "seconds/x-unix-1048576-bytes-6-calls.txt"),
         ("latency", "p999_us/x-unix-no-polling-coroutines.txt"),
         ("styles", "rate/x-unix-callbacks-to-a-co_serve-handler.txt"),

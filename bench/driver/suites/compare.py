@@ -1,7 +1,7 @@
 """The default suite: the pair's rate on each family, judged by ministat."""
 
 from ..context import Context, Suite
-from ..families import FAMILY_NAMES, STOCK_FAMILIES
+from ..families import STOCK_FAMILIES, family_name
 from ..goals import Goal, show_goals
 from ..pair import OurPair, StockPair, Workload
 from ..plots import OTHER, OURS, REFERENCE, Bar, Bars, short_number
@@ -29,7 +29,7 @@ def _cases(context: Context) -> dict[str, Case]:
 
 
 def _row(context: Context, results: Results, family: str) -> dict[str, str]:
-    row = {"XORP_PF": family, "Family": FAMILY_NAMES[family]}
+    row = {"XORP_PF": family, "Family": family_name(family)}
     row["Calls/s"] = f"{results.median(family):,.0f}"
     if context.xorp:
         stock = _stock_base(family)
@@ -51,7 +51,9 @@ def _large_cases(context: Context) -> dict[str, Case]:
     """The sender's scenario 2 has calls of 1.4 kB."""
     return {
         f"{family} 1.4 kB": OurPair(
-            context.lab, context.build, Workload(family, context.calls, context.placement, ["-s", "2"])
+            context.lab,
+            context.build,
+            Workload(family, context.calls, context.placement, ["-s", "2"]),
         )
         for family in ("t", "tls")
     }

@@ -14,6 +14,7 @@ from ..probe import parse_result
 from ..rounds import Case, Results, Sample
 
 _WINDOW = 40  # As test_xrl_sender's.
+_OTHER_WINDOWS = (1, 1000)  # For s and Aeron.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class _PeerCase(Case):
     calls: int
     placement: Placement
     memory: str | None
+    window: int = _WINDOW
 
     def measure(self) -> Sample:
         if not self.memory:
@@ -63,7 +65,7 @@ class _PeerCase(Case):
         try:
             server.read_line("ready")
             caller = self.lab.start(
-                [self.program, "call", path, self.calls, _WINDOW], {}, self.placement.caller
+                [self.program, "call", path, self.calls, self.window], {}, self.placement.caller
             )
             return {"rate": float(parse_result(caller.finish())["rate"])}
         finally:
@@ -77,7 +79,7 @@ def _show_goals(
     for family, whom, rivals, wanted in (
         ("x", "the best peer", [best[peer] for peer in _SOCKET_PEERS if peer in best], 3),
         ("x", "the bare loop", bare[:1], 0.65),
-        ("s", _AERON.label, [best[_AERON]] if _AERON in best else [], 2),
+        ("s", _AERON.label, [best[_AERON]] if _AERON in best else [], 0.75),
     ):
         if family in context.families and rivals:
             rival = max(rivals, key=results.median)
@@ -85,6 +87,35 @@ def _show_goals(
             goals.append(Goal(f"{family} over {whom}", ratio, wanted, basis=rival))
     if goals:
         show_goals(context.report, "Targets:", goals)
+
+
+def _window_cases(context: Context) -> dict[str, Case]:
+    program = context.build.program(_AERON.name)
+    cases: dict[str, Case] = {}
+    for window in _OTHER_WINDOWS:
+        calls = context.scaled(_AERON.calls // (5 if window == 1 else 1))
+        work = Workload("s", calls, context.placement, ["--window", str(window)])
+        cases[f"s, window {window}"] = OurPair(context.lab, context.build, work)
+        cases[f"Aeron, window {window}"] = _PeerCase(
+            context.lab, program, calls, context.placement, _AERON.memory, window
+        )
+    return cases
+
+
+def _show_windows(context: Context, results: Results) -> None:
+    one, many = _OTHER_WINDOWS
+    context.report.table(
+        "In shared memory, with a CPU each:",
+        ["System", "Mean round trip, µs", f"Calls/s, {many:,} in flight"],
+        [
+            [
+                name,
+                f"{1e6 / results.median(f'{name}, window {one}'):.3f}",
+                f"{results.median(f'{name}, window {many}'):,.0f}",
+            ]
+            for name in ("s", "Aeron")
+        ],
+    )
 
 
 def _run(context: Context) -> None:
@@ -124,12 +155,15 @@ def _run(context: Context) -> None:
     peers = {name: case for group in tries.values() for name, case in group.items()}
 
     cases = {**ours, **stock, **peers, **bare}
-    results = context.measure(cases)
+    windows = _window_cases(context) if _AERON in tries and "s" in context.families else {}
+    results = context.measure(cases | windows)
     context.report.table(
-        f"Requests of 19 bytes and replies of 8, as ours are on x and s, {_WINDOW} in flight:",
+        f"Requests of 12 bytes and replies of 8, as ours are, {_WINDOW} in flight:",
         ["System", "Calls/s"],
         [[name, f"{results.median(name):,.0f}"] for name in cases],
     )
+    if windows:
+        _show_windows(context, results)
     best = {peer: max(group, key=results.median) for peer, group in tries.items()}
     _show_goals(context, results, best, list(bare))
     bars = [

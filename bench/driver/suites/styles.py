@@ -26,14 +26,14 @@ _PLAIN = _Style("plain callbacks")
 _STYLES = (
     _PLAIN,
     _Style("callbacks with a deadline", ("--timeout", "5"), wanted=0.8),
-    _Style("coroutines", ("--coroutines",), wanted=0.5),
+    _Style("coroutines", ("--coroutines",), wanted=0.55),
     _Style("coroutines with a deadline", ("--coroutines", "--timeout", "5")),
-    _Style("callbacks to a co_serve handler", target="co-serve-routes", wanted=0.3),
+    _Style("callbacks to a co_serve handler", target="co-serve-routes", wanted=0.5),
 )
 
 
 def _cases(context: Context, family: str) -> dict[str, Case]:
-    probes = {name: Probe(context, family, target=name) for name in {s.target for s in _STYLES}}
+    probes = {name: Probe(context, family, target=(name,)) for name in {s.target for s in _STYLES}}
     rate = ("rate", "--routes", "--seconds", context.seconds(0.15))
     return {s.case_name(family): probes[s.target].case(*rate, *s.flags) for s in _STYLES}
 

@@ -43,8 +43,8 @@ class _Race:
 
 
 _RACES = (
-    _Race("UNIX sockets (x)", 15),
-    _Race("TCP (t)", 10, "t"),
+    _Race("UNIX sockets (x)", 16),
+    _Race("TCP (t)", 15, "t"),
     _Race("x, both on one CPU", 10, pinning="one", share=0.5),
     _Race("x, large calls (-s 2)", 10, flags=("-s", "2"), share=0.5),
     _Race("x, 25 atoms (-n 25)", 6, flags=("-n", "25"), share=0.5),
