@@ -1,3 +1,3 @@
 """The release of libxipc. An installed xrlgen has no build files from which to read it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

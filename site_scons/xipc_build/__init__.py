@@ -2,7 +2,9 @@
 
 from typing import Any, TypeAlias
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
+# In the shared library's name. It changes whenever programs must be compiled again.
+BINARY_VERSION = "0.2"
 
 # SCons has no type annotations; these names at least tell the reader what is meant.
 Env: TypeAlias = Any

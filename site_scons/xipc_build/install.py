@@ -5,7 +5,7 @@ import re
 
 from SCons.Script import COMMAND_LINE_TARGETS, Action
 
-from xipc_build import VERSION, Env, Node, Nodes, benchmark
+from xipc_build import BINARY_VERSION, VERSION, Env, Node, Nodes, benchmark
 from xipc_build.boundary import public_headers
 from xipc_build.environment import has_header
 from xipc_build.generated import text_file, written_by
@@ -77,7 +77,7 @@ def declare(env: Env, programs: Nodes, modules: Nodes, transport_suite: Nodes) -
 def _shared_library(env: Env, folder: Node) -> Nodes:
     """XORP's programs load a libxipc.so of their own, so ours has that name only in lib/xipc."""
     library = env["SHARED_LIBRARY"][0]
-    soname = f"libxipc.so.{VERSION.partition('.')[0]}"
+    soname = f"libxipc.so.{BINARY_VERSION}"
 
     def make_links(target: Nodes, source: Nodes, env: Env) -> None:
         for link, destination in zip(target, (library.name, f"../{soname}"), strict=True):
@@ -108,6 +108,7 @@ def _from_templates(env: Env, pattern: str) -> Nodes:
     boost = env["BOOST_INCLUDE"]
     values = {
         "VERSION": VERSION,
+        "BINARY_VERSION": BINARY_VERSION,
         "MAJOR_VERSION": VERSION.partition(".")[0],
         "BOOST_INCLUDE": boost,
         "BOOST_FLAG": f"-isystem {boost}" if boost else "",

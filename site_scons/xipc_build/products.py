@@ -7,7 +7,7 @@ from typing import Any
 
 from SCons.Script import Literal
 
-from xipc_build import VERSION, Env, Node, Nodes
+from xipc_build import BINARY_VERSION, VERSION, Env, Node, Nodes
 from xipc_build.generated import text_file
 from xipc_build.precompiled import precompiled
 
@@ -118,6 +118,7 @@ def libraries(env: Env) -> Nodes:
         target,
         members,
         SHLIBVERSION=VERSION,
+        SOVERSION=BINARY_VERSION,
         SHLINKFLAGS=[
             *env["SHLINKFLAGS"],
             "-Wl,-Bsymbolic-functions",

@@ -17,7 +17,7 @@ def symbols(*arguments: str | Path) -> set[str]:
 
 @pytest.fixture(scope="module")
 def exported(prefix: Path) -> set[str]:
-    return symbols("--dynamic", "--defined-only", prefix / "lib/libxipc.so.0")
+    return symbols("--dynamic", "--defined-only", prefix / "lib/libxipc.so.0.2")
 
 
 def unit_including(headers: Iterable[str], folder: Path) -> Path:

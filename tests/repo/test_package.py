@@ -33,7 +33,7 @@ def test_the_tree_is_complete(prefix):
         "lib/systemd/system/xipc-finder.service",
         "lib/systemd/system/xipc-module@.service",
         "lib/xipc/libxipc.so",
-        "lib/libxipc.so.0",
+        "lib/libxipc.so.0.2",
         "lib/xipc/plugins/seqpacket.so",
         "share/bash-completion/completions/xrl",
         "share/doc/xipc/README.md",
@@ -59,7 +59,7 @@ def test_no_library_hides_xorps_from_the_loader(prefix):
 
 
 def test_programs_load_the_library_beside_them(prefix):
-    loaded = re.search(r"libxipc\.so\.0 => (\S+)", run("ldd", prefix / "bin/xorp_finder"))
+    loaded = re.search(r"libxipc\.so\.0\.2 => (\S+)", run("ldd", prefix / "bin/xorp_finder"))
     assert Path(loaded[1]).resolve().parent == prefix / "lib"
 
 
