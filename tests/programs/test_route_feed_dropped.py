@@ -72,8 +72,10 @@ def test_a_drop_halfway_through_the_feeding_costs_no_route(rig, finder):
     with procfs.stopped(feed.pid):
         rib.send_signal(signal.SIGCONT)
         wait_for_death(rib)
-    assert wait_until_fed(feed, times=2) == (60_000, 0, 201)
-    assert held_by(rib) == routes
+    # It may notice before the first feeding is over, and then reports only the second.
+    eventually(lambda: "dropped its routes" in feed.errors(), "it to notice", seconds=60)
+    eventually(lambda: held_by(rib) == routes, "the routes to be back", seconds=60)
+    assert wait_until_fed(feed) == (60_000, 0, 201)
 
 
 def test_it_leaves_the_table_to_a_feeder_that_has_taken_its_place(rig, finder):
