@@ -55,6 +55,22 @@ TEST_F(Polling, AllButStopsWhileItIsInVainAndReturnsWhenItPays) {
   EXPECT_GE(polls_in(policy, now, 100, 10us), 90);
 }
 
+TEST_F(Polling, GoesOnAfterOneMissAmongManyWins) {
+  polls_in(policy, now, 100, 10us);
+  polls_in(policy, now, 1, 150us);
+  EXPECT_EQ(polls_in(policy, now, 100, 10us), 100);
+  polls_in(policy, now, 2, 150us);
+  EXPECT_FALSE(policy.is_earned());
+}
+
+TEST_F(Polling, RecoversAsSoonEachTimeAtAnEndThatNeverWaits) {
+  for (int stall = 0; stall < 20; ++stall) {
+    for (int i = 0; i < 100; ++i) policy.note_transfer(now += 10us);
+    polls_in(policy, now, 2, 150us);
+    EXPECT_GE(polls_in(policy, now, 10, 10us), 2) << "after stall " << stall;
+  }
+}
+
 struct Worker final : Pollable {
   Turn take_turn(std::chrono::steady_clock::time_point /*now*/) override {
     if (on_turn) std::exchange(on_turn, {})();
