@@ -99,7 +99,8 @@ class XIPC_API Channel {
   /// `interest` asks, now or later, and should not end it again and again for anything else.
   virtual SleepPlan prepare_to_sleep(Interest interest) = 0;
 
-  /// Called when a descriptor of a plan became ready, even if the owner was awake by then.
+  /// Called when a descriptor of a plan became ready, even if the owner was awake by then. An owner
+  /// that stays busy may drop the plan, so each must name all that it waits for.
   virtual void woken() {}
 
   /// Called once, before establish().
@@ -128,8 +129,8 @@ class XIPC_API Channel {
   /// The peer's address, for a family that has one worth showing.
   [[nodiscard]] virtual std::string peer_address() const { return {}; }
 
-  /// The fewest frames that are worth a write of their own while both ends poll. Zero if a write
-  /// costs so much, as on TCP, that whole batches are faster.
+  /// The fewest frames that are worth a write of their own while both ends poll. Zero if whole
+  /// batches are always faster.
   [[nodiscard]] virtual std::size_t cheap_batch() const { return 0; }
 
   /// How many bytes it has begun to send, beyond those that write() has reported. The next write

@@ -19,42 +19,61 @@ class AsioWatch final : public Reactor::Watch {
  public:
   AsioWatch(Reactor& reactor, asio::io_context& context, int descriptor,
             UniqueFunction<void()> on_ready)
-      : reactor_(reactor),
-        state_(std::make_shared<State>(context, descriptor, std::move(on_ready))) {}
-  ~AsioWatch() override { state_->descriptor.release(); }
+      : descriptor_(descriptor),
+        state_(std::make_shared<State>(reactor, context, descriptor, std::move(on_ready))) {}
+  ~AsioWatch() override { disarm(); }
 
   void arm(bool for_writing) override {
+    if (!state_->descriptor.is_open()) state_->descriptor.assign(descriptor_);
     Direction& direction = for_writing ? state_->writing : state_->reading;
-    if (std::exchange(direction.armed, true)) return;
-    // An error counts as ready too: the owner's next read or write finds out what it is.
-    const auto handler = [&reactor = reactor_, state = state_,
-                          &direction](const boost::system::error_code& /*error*/) {
-      const ThreadGuard guard = reactor.enter();
-      direction.armed = false;
-      if (state->descriptor.is_open()) state->on_ready();
-    };
-    using Base = asio::posix::descriptor_base;
-    state_->descriptor.async_wait(for_writing ? Base::wait_write : Base::wait_read,
-                                  asio::bind_allocator(direction.memory.allocator(), handler));
+    direction.is_armed = true;
+    if (!direction.is_waiting) wait(state_, direction);
+  }
+
+  void disarm() override {
+    state_->reading.is_armed = state_->writing.is_armed = false;
+    state_->descriptor.release();
   }
 
  private:
   struct Direction {
-    HandlerMemory memory;
-    bool armed = false;
+    asio::posix::descriptor_base::wait_type type;
+    HandlerMemory memory{};
+    bool is_armed = false;
+    /// Whether Asio has a handler, which may be that of a wait that was taken back.
+    bool is_waiting = false;
   };
 
   struct State {
-    State(asio::io_context& context, int number, UniqueFunction<void()> callback)
-        : descriptor(context, number), on_ready(std::move(callback)) {}
+    State(Reactor& owner, asio::io_context& context, int number, UniqueFunction<void()> callback)
+        : reactor(owner), descriptor(context, number), on_ready(std::move(callback)) {}
 
+    Reactor& reactor;
     asio::posix::basic_stream_descriptor<Executor> descriptor;
     UniqueFunction<void()> on_ready;
-    Direction reading;
-    Direction writing;
+    Direction reading{asio::posix::descriptor_base::wait_read};
+    Direction writing{asio::posix::descriptor_base::wait_write};
   };
 
-  Reactor& reactor_;
+  static void wait(const std::shared_ptr<State>& state, Direction& direction) {
+    const auto handler = [state, &direction](const boost::system::error_code& error) {
+      const ThreadGuard guard = state->reactor.enter();
+      direction.is_waiting = false;
+      if (!direction.is_armed) return;
+      if (error == asio::error::operation_aborted) {
+        wait(state, direction);
+        return;
+      }
+      // Any other error counts as ready: the owner's next read or write finds out what it is.
+      direction.is_armed = false;
+      state->on_ready();
+    };
+    direction.is_waiting = true;
+    state->descriptor.async_wait(direction.type,
+                                 asio::bind_allocator(direction.memory.allocator(), handler));
+  }
+
+  int descriptor_;
   std::shared_ptr<State> state_;
 };
 

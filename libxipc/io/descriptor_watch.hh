@@ -22,6 +22,9 @@ class DescriptorWatch {
   /// Asking again before then changes nothing.
   void arm(bool for_writing) { watch_->arm(for_writing); }
 
+  /// Takes back both directions, and has the kernel forget the descriptor until the next arm().
+  void disarm() { watch_->disarm(); }
+
  private:
   int descriptor_;
   std::unique_ptr<Reactor::Watch> watch_;

@@ -92,6 +92,8 @@ inline Pollable::Turn Pump::plan_next_turn(std::chrono::steady_clock::time_point
   const bool may_poll = !place_.gate().is_holding();
   if (is_held && place_.gate().is_shut() && session_->unsent_bytes() != 0) place_.wait(*this);
   if (moved) {
+    if (++busy_turns_ == busy_turns_to_disarm)
+      std::ranges::for_each(watches_, &DescriptorWatch::disarm);
     policy_.note_transfer(now);
     session_->set_polling(may_poll && policy_.is_earned());
     if (may_poll && policy_.is_earned()) return Turn::worked;
@@ -119,6 +121,7 @@ bool Pump::try_to_sleep() {
     retry_delay_ = std::min(2 * retry_delay_, longest_retry_delay);
   }
   awake_ = false;
+  busy_turns_ = 0;
   return true;
 }
 

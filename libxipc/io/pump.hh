@@ -3,6 +3,9 @@
 // Drives one session. While awake, it is in the loop's Poller, and each turn is one
 // Session::service(). When nothing moves and polling no longer pays, it asks the channel what to
 // wait for, and sleeps until that happens, or until the session has something to write.
+//
+// The kernel tells epoll of every transfer on a watched descriptor, at the peer's expense. So a
+// pump that stays busy disarms its watches until it next sleeps.
 
 #include <forward_list>
 #include <memory>
@@ -33,6 +36,9 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   [[nodiscard]] const std::shared_ptr<Session>& session() const { return session_; }
 
  private:
+  /// Enough to pay for the system calls that watch again.
+  static constexpr unsigned busy_turns_to_disarm = 64;
+
   Turn take_turn(std::chrono::steady_clock::time_point now) override;
   Turn write_out(std::chrono::steady_clock::time_point now) override;
   void end_turn(std::chrono::steady_clock::time_point now) override;
@@ -52,6 +58,8 @@ class Pump final : public Pollable, public std::enable_shared_from_this<Pump> {
   Ticker::Clock::time_point start_ = Ticker::Clock::now();
   bool awake_ = false;
   bool needs_whole_turn_ = false;
+  /// Those since the last sleep in which something moved.
+  unsigned busy_turns_ = 0;
   std::forward_list<DescriptorWatch> watches_;
   /// For the channels of plugins and programs, whose descriptors show only in their plans.
   std::forward_list<ForkGuard> fork_guards_;

@@ -19,6 +19,7 @@ class Reactor {
    public:
     virtual ~Watch() = default;
     virtual void arm(bool for_writing) = 0;
+    virtual void disarm() = 0;
   };
 
   class Alarm {

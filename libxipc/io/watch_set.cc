@@ -14,7 +14,7 @@ class WatchSet::Handle final : public Reactor::Watch {
   Handle(WatchSet& set, Entry& entry) : set_(set), entry_(entry) {}
 
   ~Handle() override {
-    set_.tell_kernel(entry_, 0);
+    disarm();
     set_.entries_[static_cast<std::size_t>(entry_.descriptor)].reset();
   }
 
@@ -23,6 +23,11 @@ class WatchSet::Handle final : public Reactor::Watch {
     if (!set_.tell_kernel(entry_, entry_.in_kernel | entry_.armed)) {
       throw std::runtime_error(system_failure("cannot watch a descriptor", errno).note);
     }
+  }
+
+  void disarm() override {
+    entry_.armed = 0;
+    set_.tell_kernel(entry_, 0);
   }
 
  private:

@@ -119,7 +119,8 @@ struct xipc_plugin {
   /* Advances a channel's set-up, at either end. Called, with sleeps between, while it gives EAGAIN.
    * Nothing is read or written before that. */
   int (*establish)(struct xipc_channel* channel);
-  /* Called when a descriptor of a plan became ready. */
+  /* Called when a descriptor of a plan became ready. The library may drop a plan while the channel
+   * is busy, so each must name all that it waits for. */
   void (*woken)(struct xipc_channel* channel);
   /* Each is called once, for those that have no descriptor to wait on. */
   void (*set_listener_waker)(struct xipc_listener* listener, struct xipc_waker waker);

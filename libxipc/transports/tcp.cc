@@ -37,6 +37,8 @@ class TcpChannel : public SocketChannel {
 
   [[nodiscard]] std::optional<Credentials> credentials() const override { return std::nullopt; }
 
+  [[nodiscard]] std::size_t cheap_batch() const override { return 64; }
+
   [[nodiscard]] bool is_local() const override {
     const auto peer = IpEndpoint::split(peer_address(), {});
     return peer && peer->is_own();

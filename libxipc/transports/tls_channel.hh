@@ -34,6 +34,7 @@ class TlsChannel final : public Channel {
   [[nodiscard]] bool is_cut_off() const override { return tcp_->is_cut_off(); }
   [[nodiscard]] bool is_local() const override;
   [[nodiscard]] std::string peer_address() const override { return tcp_->peer_address(); }
+  [[nodiscard]] std::size_t cheap_batch() const override { return tcp_->cheap_batch(); }
   [[nodiscard]] std::size_t bytes_begun() const override { return begun_; }
   [[nodiscard]] std::string fault() const override;
   void hold_while_unproven(Subscription token) override { token_ = std::move(token); }
