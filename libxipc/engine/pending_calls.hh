@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "libxipc/base/load.hh"
@@ -48,7 +49,8 @@ class PendingCalls {
     slot.seqno = seqno;
     slot.bytes = static_cast<std::uint32_t>(bytes);
     slot.counts_itself = counts_itself;
-    slot.done = std::move(done);
+    // A free slot has no completion to destroy.
+    std::construct_at(&slot.done, std::move(done));
     return seqno;
   }
 

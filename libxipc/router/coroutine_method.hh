@@ -10,6 +10,7 @@
 // A comment keeps the line above in its slot.
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/deferred.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
@@ -51,6 +52,8 @@ class KeptCall {
   }
 
   RawResponder responder;
+  /// Keeps the program's callable alive, which an idle worker must not do.
+  std::shared_ptr<const void> callable;
 
  private:
   void join(Bytes labels) {
@@ -66,60 +69,62 @@ class KeptCall {
 };
 
 /// Holds one idle worker, so that the next call need not start a new coroutine.
-class IdleWorkerSlot {
+class IdleWorkerSlot : public std::enable_shared_from_this<IdleWorkerSlot> {
  public:
   explicit IdleWorkerSlot(boost::asio::io_context& context) : context_(context) {}
 
   [[nodiscard]] boost::asio::io_context& context() const { return context_; }
 
-  [[nodiscard]] bool is_free() const {
-    const auto sleeper = sleeper_.lock();
-    return !sleeper || !sleeper->wake;
-  }
+  [[nodiscard]] bool is_free() const { return bed_ == nullptr || !bed_->wake; }
 
   /// Requires is_free(). Ends with the next call in `call`, or with none if it did not come soon.
-  boost::asio::awaitable<void> wait_for_call(KeptCall& call) {
-    return boost::asio::async_initiate<const boost::asio::use_awaitable_t<>, void()>(
-        Initiation{*this, call}, boost::asio::use_awaitable);
+  /// It is deferred, since an awaitable would cost each call a frame.
+  auto wait_for_call(KeptCall& call) {
+    return boost::asio::async_initiate<const boost::asio::deferred_t&, void()>(
+        Initiation{this, &call}, boost::asio::deferred);
   }
 
-  /// False, with nothing done, if no worker waits.
-  bool hand_over(const PackedArgs& args, Bytes labels, RawResponder& responder) {
-    const auto sleeper = sleeper_.lock();
-    if (!sleeper || !sleeper->wake) return false;
-    sleeper->call->assign(args, labels, std::move(responder));
-    std::exchange(sleeper->wake, {})();
-    return true;
-  }
+  /// Where the waiting worker wants its next call. Both require that the slot is not free.
+  [[nodiscard]] KeptCall& next_call() const { return *bed_->call; }
+  void wake() { bed_->wake_sleeper(); }
 
  private:
-  struct Sleeper {
+  /// The task that ends the wait owns it, so its worker goes if the io_context does.
+  struct Bed {
+    explicit Bed(std::shared_ptr<IdleWorkerSlot> owner) : slot(std::move(owner)) {
+      slot->bed_ = this;
+    }
+    Bed(const Bed&) = delete;
+    Bed& operator=(const Bed&) = delete;
+    ~Bed() { slot->bed_ = nullptr; }
+
+    void wake_sleeper() {
+      if (auto sleeper = std::move(wake)) sleeper();
+    }
+
+    std::shared_ptr<IdleWorkerSlot> slot;
     KeptCall* call = nullptr;
     UniqueFunction<void()> wake;
   };
 
   struct Initiation {
-    void operator()(auto wake) const { slot.occupy({&call, std::move(wake)}); }
+    void operator()(auto&& wake) const {
+      if (slot->bed_ == nullptr) slot->make_bed();
+      slot->bed_->call = call;
+      slot->bed_->wake = std::forward<decltype(wake)>(wake);
+    }
 
-    IdleWorkerSlot& slot;
-    KeptCall& call;
+    IdleWorkerSlot* slot;
+    KeptCall* call;
   };
 
-  void occupy(Sleeper&& newcomer) {
-    if (const auto sleeper = sleeper_.lock()) {
-      *sleeper = std::move(newcomer);
-      return;
-    }
-    // The task that ends the wait owns the worker, which therefore goes if the io_context does.
-    const auto sleeper = std::make_shared<Sleeper>(std::move(newcomer));
-    sleeper_ = sleeper;
-    boost::asio::post(context_, [sleeper] {
-      if (sleeper->wake) std::exchange(sleeper->wake, {})();
-    });
+  void make_bed() {
+    boost::asio::post(context_,
+                      [bed = std::make_unique<Bed>(shared_from_this())] { bed->wake_sleeper(); });
   }
 
   boost::asio::io_context& context_;
-  std::weak_ptr<Sleeper> sleeper_;
+  Bed* bed_ = nullptr;
 };
 
 /// The Handler of a method that is served by a coroutine.
@@ -136,12 +141,15 @@ class CoroutineMethod {
         slot_(std::make_shared<IdleWorkerSlot>(context)) {}
 
   void operator()(const PackedArgs& args, RawResponder&& responder) const {
-    constexpr Bytes labels = Fields<typename Method::Args>::layout.labels;
-    if (slot_->hand_over(args, labels, responder)) return;
-    KeptCall call;
-    call.assign(args, labels, std::move(responder));
-    boost::asio::co_spawn(slot_->context(), work(coroutine_, slot_, std::move(call)),
-                          boost::asio::detached);
+    if (slot_->is_free()) [[unlikely]] {
+      KeptCall call;
+      keep(args, std::move(responder), call);
+      boost::asio::co_spawn(slot_->context(), work(*coroutine_, slot_, std::move(call)),
+                            boost::asio::detached);
+    } else {
+      keep(args, std::move(responder), slot_->next_call());
+      slot_->wake();
+    }
   }
 
   /// For a call that can be cancelled, and so cannot share a worker.
@@ -151,8 +159,12 @@ class CoroutineMethod {
   }
 
  private:
-  /// An idle worker does not keep the program's callable alive.
-  static boost::asio::awaitable<void> work(std::weak_ptr<Coroutine> offered,
+  void keep(const PackedArgs& args, RawResponder&& responder, KeptCall& call) const {
+    call.assign(args, Fields<typename Method::Args>::layout.labels, std::move(responder));
+    call.callable = coroutine_;
+  }
+
+  static boost::asio::awaitable<void> work(Coroutine& coroutine,
                                            std::shared_ptr<IdleWorkerSlot> slot, KeptCall call) {
     const auto home = slot->context().get_executor();
     while (call.responder) {
@@ -160,10 +172,10 @@ class CoroutineMethod {
       typename Method::Args args{};
       if (const auto unpacked = call.unpack_into(args); !unpacked) [[unlikely]] {
         responder.fail(unpacked.error());
-      } else if (const auto coroutine = offered.lock()) {
+      } else {
         std::optional<Result<Reply>> result;
         try {
-          result.emplace(co_await (*coroutine)(args));
+          result.emplace(co_await coroutine(args));
         } catch (...) {
           result.emplace(handler_threw(std::current_exception()));
         }
@@ -176,6 +188,7 @@ class CoroutineMethod {
         }
         responder.reply(*result);
       }
+      call.callable.reset();
       if (slot->is_free()) co_await slot->wait_for_call(call);
     }
   }

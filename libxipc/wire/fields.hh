@@ -121,8 +121,9 @@ struct Fields<Struct, std::index_sequence<Index...>> {
     ((out = FieldAt<Struct, Index>::write(out, *static_cast<const Struct*>(from))), ...);
   }
 
-  static void store_values([[maybe_unused]] const void* from, [[maybe_unused]] std::uint8_t* out,
-                           std::size_t /*size*/) {
+  [[gnu::flatten]] static void store_values([[maybe_unused]] const void* from,
+                                            [[maybe_unused]] std::uint8_t* out,
+                                            std::size_t /*size*/) {
     ((out = FieldAt<Struct, Index>::write_value(out, *static_cast<const Struct*>(from))), ...);
   }
 
@@ -136,7 +137,7 @@ struct Fields<Struct, std::index_sequence<Index...>> {
   static constexpr ArgsWriter::Layout layout{{label_bytes.data(), label_bytes.size() - 1},
                                              &store_values};
 
-  static bool read_values(const Reader& values, [[maybe_unused]] Struct& into) {
+  [[gnu::flatten]] static bool read_values(const Reader& values, [[maybe_unused]] Struct& into) {
     Reader in = values;
     return (FieldAt<Struct, Index>::read_value(in, into) && ...) && in.left() == 0;
   }
