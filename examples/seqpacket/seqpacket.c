@@ -4,7 +4,7 @@
  *     XIPC_PLUGIN_PATH=$PWD XORP_PF=seqpacket test_xrl_receiver
  *
  * A channel is a stream of bytes, and this socket carries packets. So a write sends at most one
- * packet, and a read keeps what did not fit for the next. */
+ * packet. A read joins all the packets that have come, and keeps what did not fit for the next. */
 
 #define _GNU_SOURCE
 
@@ -33,6 +33,8 @@ struct xipc_channel {
   size_t begin;
   size_t end;
   uint8_t packet[largest_packet];
+  /* An end that follows those bytes. */
+  struct xipc_transfer ending;
 };
 
 static int open_listener(const struct xipc_listen_options* options, struct xipc_listener** out) {
@@ -124,17 +126,26 @@ static struct xipc_transfer receive_packet(struct xipc_channel* channel) {
   return got;
 }
 
-static struct xipc_transfer read_bytes(struct xipc_channel* channel, uint8_t* into, size_t size) {
-  if (channel->begin == channel->end) {
+static bool has_unread_bytes(struct xipc_channel* channel) {
+  if (channel->begin == channel->end && !channel->ending.ended) {
     struct xipc_transfer got = receive_packet(channel);
     /* This type of socket may report the peer's end ahead of its last packets. */
     if (got.ended && got.error != EPROTO) got = receive_packet(channel);
-    if (got.bytes == 0) return got;
+    if (got.ended) channel->ending = got;
   }
-  if (size > channel->end - channel->begin) size = channel->end - channel->begin;
-  memcpy(into, channel->packet + channel->begin, size);
-  channel->begin += size;
-  return (struct xipc_transfer){.bytes = size};
+  return channel->begin < channel->end;
+}
+
+static struct xipc_transfer read_bytes(struct xipc_channel* channel, uint8_t* into, size_t size) {
+  size_t filled = 0;
+  while (filled < size && has_unread_bytes(channel)) {
+    size_t count = channel->end - channel->begin;
+    if (count > size - filled) count = size - filled;
+    memcpy(into + filled, channel->packet + channel->begin, count);
+    channel->begin += count;
+    filled += count;
+  }
+  return filled == 0 ? channel->ending : (struct xipc_transfer){.bytes = filled};
 }
 
 static struct xipc_transfer write_bytes(struct xipc_channel* channel, const uint8_t* bytes,
@@ -152,8 +163,8 @@ static void prepare_to_sleep(struct xipc_channel* channel, bool to_read, bool to
     plan->retry_soon = true;
     return;
   }
-  /* The kernel does not know of the bytes that we hold. */
-  plan->ready = to_read && channel->begin < channel->end;
+  /* The kernel does not know of what we hold. */
+  plan->ready = to_read && (channel->begin < channel->end || channel->ending.ended);
   if (to_read) plan->waits[plan->count++] = (struct xipc_wait){channel->socket, false};
   if (to_write) plan->waits[plan->count++] = (struct xipc_wait){channel->socket, true};
 }
