@@ -14,7 +14,7 @@ from google.protobuf.wrappers_pb2 import BytesValue
 from .harness import announce_ready, in_tasks, report_rate
 
 # As in bench/peers/harness.hh.
-_REQUEST_SIZE = 19
+_REQUEST_SIZE = 12
 _REPLY_SIZE = 8
 
 
