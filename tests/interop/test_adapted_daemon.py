@@ -1,5 +1,6 @@
 """What a daemon gains from the adapter: it survives bad calls and pauses, and can be inspected."""
 
+import contextlib
 import json
 import subprocess
 
@@ -74,8 +75,9 @@ def test_a_stopped_daemon_is_not_taken_for_dead(rig, stock, router):
         # This one has yet to connect, while the RIB's calls wait on an open connection.
         status = "finder://fea/common/0.1/get_status"
         newcomer = rig.start(stock("call_xrl"), "-w", 60, status, **under_xipc_run("s"))
-        with pytest.raises(subprocess.TimeoutExpired):
+        with contextlib.suppress(subprocess.TimeoutExpired):
             newcomer.wait(PAUSE_SECONDS)
+        assert newcomer.returncode is None, newcomer.errors()
 
     assert newcomer.wait(20) == 0, newcomer.errors()
     eventually(lambda: router.forwards(TEST_ADDRESS), "the route to reach the FEA")
