@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/deferred.hpp>
@@ -179,6 +180,13 @@ asio::awaitable<Result<sample::EchoReply>> echo_now_or_later(const sample::EchoA
     asio::steady_timer pause(co_await asio::this_coro::executor, 1ms);
     co_await pause.async_wait(use_awaitable);
   }
+  co_return sample::EchoReply{std::string(args.text)};
+}
+
+/// Echoes a text that starts with `!` only once the gate is cancelled.
+asio::awaitable<Result<sample::EchoReply>> echo_now_or_at(asio::steady_timer& gate,
+                                                          const sample::EchoArgs& args) {
+  if (args.text.starts_with('!')) co_await gate.async_wait(asio::as_tuple(use_awaitable));
   if (args.text.ends_with('?')) throw std::runtime_error("a question");
   co_return sample::EchoReply{std::string(args.text)};
 }
@@ -186,9 +194,10 @@ asio::awaitable<Result<sample::EchoReply>> echo_now_or_later(const sample::EchoA
 TEST_F(Tokens, CoroutineHandlersStartInOrderAndKeepTheirOwnArguments) {
   Router echoer(world.io(), "echoer", world.options());
   std::vector<std::string> started;
+  asio::steady_timer gate(world.io(), asio::steady_timer::time_point::max());
   const auto served = co_serve<sample::EchoMethod>(echoer, [&](const sample::EchoArgs& args) {
     started.emplace_back(args.text);
-    return echo_now_or_later(args);
+    return echo_now_or_at(gate, args);
   });
   world.await_ready(echoer);
 
@@ -204,6 +213,7 @@ TEST_F(Tokens, CoroutineHandlersStartInOrderAndKeepTheirOwnArguments) {
   const Args wrong = Args().add("text", 1);
   EXPECT_EQ(run(caller.call("sample/0.1/echo", wrong, use_awaitable)).error().code,
             ErrorCode::bad_args);
+  gate.cancel();
   ASSERT_TRUE(world.run_until([&] { return answers.size() == texts.size(); }));
   EXPECT_EQ(started, texts);
   EXPECT_THAT(answers, ElementsAre("a", "c", "102", "g", "!b", "102", "!f"));
