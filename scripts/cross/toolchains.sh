@@ -9,7 +9,14 @@ source_release=trixie
 sources=$top/sources
 googletest=/usr/src/googletest
 
-prepare_mips() { use_debian_compiler mips-linux-gnu qemu-mips; }
+prepare_mips() {
+  use_debian_compiler mips-linux-gnu qemu-mips
+  mkdir -p "$build"
+  mips-linux-gnu-gcc -Wall -Wextra -Werror -shared -fPIC scripts/cross/swap_socket_table.c \
+    -o "$build/swap_socket_table.so"
+  emulator+=(-E "LD_PRELOAD=$build/swap_socket_table.so")
+}
+
 prepare_armhf() { use_debian_compiler arm-linux-gnueabihf qemu-arm; }
 prepare_aarch64() { use_debian_compiler aarch64-linux-gnu qemu-aarch64; }
 
