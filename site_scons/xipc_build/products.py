@@ -7,30 +7,9 @@ from typing import Any
 
 from SCons.Script import Literal
 
-from xipc_build import BINARY_VERSION, VERSION, Env, Node, Nodes
+from xipc_build import BINARY_VERSION, LAYERS, VERSION, Env, Node, Nodes
 from xipc_build.generated import text_file
 from xipc_build.precompiled import precompiled
-
-LAYERS = (
-    "base",
-    "wire",
-    "observe",
-    "dispatch",
-    "engine",
-    "io",
-    "transports",
-    "admission",
-    "operations",
-    "finder_client",
-    "calling",
-    "serving",
-    "monitor",
-    "router",
-    "finder",
-    "module",
-    "rib",
-    "testbed",
-)
 
 # The code of the tools, less what ENTRY_POINTS names.
 CALL_XRL_FOLDERS = ("tools/call_xrl", "tools/common")

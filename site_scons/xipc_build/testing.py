@@ -10,10 +10,9 @@ import SCons.SConsign
 from SCons.Action import Action
 from SCons.Errors import UserError
 
-from xipc_build import Env, Nodes, options
+from xipc_build import LAYERS, Env, Nodes, options
 from xipc_build.products import (
     CALL_XRL_FOLDERS,
-    LAYERS,
     XRL_FOLDERS,
     find,
     joined,

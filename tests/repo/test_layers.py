@@ -6,27 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from site_scons.xipc_build import LAYERS
+
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = [
-    "base",
-    "wire",
-    "observe",
-    "dispatch",
-    "engine",
-    "io",
-    "transports",
-    "admission",
-    "operations",
-    "finder_client",
-    "calling",
-    "serving",
-    "monitor",
-    "router",
-    "finder",
-    "module",
-    "rib",
-    "testbed",
-]
 
 
 def includes(layer):
