@@ -87,11 +87,12 @@ def _choose_flags(env: Env) -> None:
         STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME=True,
         BOOST_INCLUDE="",
     )
+    env["CLANG"] = preprocess(env, "__clang__\n") == "1"
     # One set of objects serves both libraries; these flags keep calls within it direct.
     env.Append(CCFLAGS=["-fPIC", "-fno-semantic-interposition", "-fno-plt"])
     if env["werror"]:
         env.Append(CCFLAGS=["-Werror"])
-    if env["variant"] == "tsan" and "clang" not in env["CXX"]:
+    if env["variant"] == "tsan" and not env["CLANG"]:
         # GCC warns at each atomic fence, which TSan does not model. Asio has several.
         env.Append(CCFLAGS=["-Wno-tsan"])
     if preprocess(env, "__SIZEOF_POINTER__\n") == "4":

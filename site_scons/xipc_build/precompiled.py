@@ -43,7 +43,11 @@ def precompiled(env: Env, kind: str, optimisation: list[str]) -> tuple[list[str]
         )
         # Without this, ccache stores nothing that uses such a header.
         env["ENV"].setdefault("CCACHE_SLOPPINESS", "pch_defines,time_macros")
-        env.Command(compiled, header, command, OPTIMISATION=optimisation)
+        # Clang would refuse it once the header's time had changed. SCons and ccache go by contents,
+        # so neither would compile it again.
+        timeless = ["-Xclang", "-fno-pch-timestamp"] if env["CLANG"] else []
+        flags = [*env["CCFLAGS"], *timeless]
+        env.Command(compiled, header, command, OPTIMISATION=optimisation, CCFLAGS=flags)
     return ["-include", header.path], [compiled]
 
 
