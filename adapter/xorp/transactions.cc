@@ -55,15 +55,9 @@ bool TransactionManager::add(std::uint32_t id, const Operation& operation) {
   return add(this, id, operation);
 }
 
-/// An FEA that a signal has told to end goes on serving for a while, after it has freed the objects
-/// that a commit would call.
 bool TransactionManager::commit(std::uint32_t id) {
   static auto* const commit =
       original<bool(TransactionManager*, std::uint32_t)>("_ZN18TransactionManager6commitEj");
-  if (xorp_do_run == 0) {
-    abort(id);
-    return false;
-  }
   bring_back(_transactions, id, _max_pending);
   return commit(this, id);
 }

@@ -8,13 +8,12 @@
 #include "adapter/xorp/daemon_callback.hh"
 #include "adapter/xorp/daemon_handler.hh"
 #include "adapter/xorp/daemon_options.hh"
+#include "adapter/xorp/ending_fea.hh"
 #include "adapter/xorp/host_loop.hh"
 #include "adapter/xorp/original.hh"
 
 namespace xipc::adapter {
 namespace {
-
-constexpr const char* shutdown_method = "common/0.1/shutdown";
 
 IPv4 look_up_finder(const char* host) {
   if (host == nullptr) return FinderConstants::FINDER_DEFAULT_HOST();
@@ -80,7 +79,9 @@ void XrlRouter::finalize() {
   State& state = state_in(_fc);
   xipc::Router& router = state.daemon.router();
   for (const auto& [name, entry] : _cmd_map) {
-    state.methods[name] = state.daemon.add_method(name, daemon_handler(entry, *state.loop));
+    xipc::Handler handler = daemon_handler(entry, *state.loop);
+    if (class_name() == "fea") handler = until_fea_ends(name, std::move(handler));
+    state.methods[name] = state.daemon.add_method(name, std::move(handler));
   }
   if (!_cmd_map.contains(shutdown_method)) {
     xipc::serve(router, shutdown_method, [](xipc::ArgsView, xipc::RawResponder responder) {

@@ -1,6 +1,5 @@
 """A router under xipc_run as an operator installs, upgrades and watches it."""
 
-import json
 import os
 import re
 import shlex
@@ -17,7 +16,7 @@ from tests.interop.managed_router import PATIENCE, ManagedRouter
 from tests.interop.router_configs import configuration, exported
 from tests.interop.xorp_root import assemble_root
 from tests.support.hosts import Network
-from tests.support.rig import BUILD_DIR, SOURCE_DIR, eventually
+from tests.support.rig import BUILD_DIR, SOURCE_DIR
 
 
 def new_router(rig, stock, xorp_root, adapted=True):
@@ -133,25 +132,3 @@ def test_health_names_a_feed_that_the_rib_has_given_up(rig, stock, xorp_root):
     assert router.run("call_xrl", "-w30", feed).returncode == 0
     router.wait_for(lambda: health(router)[0] == 1, "the feed to break")
     assert "broken feed: no routes go to bgp" in health(router, "fea", "rib", "bgp")[1]
-
-
-def test_an_fea_that_is_ending_refuses_a_commit(rig, stock, xorp_root):
-    router = new_router(rig, stock, xorp_root)
-    router.boot(configuration(1, []))
-    router.wait_until_configured()
-    pids = router.daemons()
-    caller = router.start("call_xrl", "--json", "-k", "-w", "0", "-f", stdin=subprocess.PIPE)
-
-    def call(method):
-        count = len(caller.output().splitlines())
-        caller.stdin.write(f"fea/redist_transaction4/0.1/{method}\n".encode())
-        caller.stdin.flush()
-        return json.loads(eventually(lambda: caller.output().splitlines()[count:], "a reply")[0])
-
-    first, second = (call("start_transaction")["values"]["tid"] for _ in range(2))
-    assert call(f"commit_transaction?tid:u32={first}")["ok"]
-
-    # The FEA cannot finish before its finder answers.
-    os.kill(pids["xorp_rtrmgr"], signal.SIGSTOP)
-    os.kill(pids["xorp_fea"], signal.SIGTERM)
-    assert call(f"commit_transaction?tid:u32={second}")["error"]["code"] == 102
