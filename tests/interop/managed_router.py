@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.interop.adapted import XIPC_RUN
 from tests.interop.sandbox import Sandbox
+from tests.support.hosts import Network
 from tests.support.rig import eventually
 
 PATIENCE = 120
@@ -77,3 +78,10 @@ class ManagedRouter(Sandbox):
     def deaths_by_signal(self):
         """Each is a module's program and the signal, as the manager logged them."""
         return set(re.findall(r'(xorp_\w+)": terminated with signal (\d+)', self.log()))
+
+
+def new_router(rig, stock, xorp_root, adapted=True):
+    router = ManagedRouter(rig, Network(rig, 4), stock, xorp_root, adapted)
+    router.add_stub_link("wire")
+    router.add_stub_link("lan")
+    return router

@@ -12,18 +12,10 @@ import pytest
 
 from tests.interop.adapted import has_adapter
 from tests.interop.differential.features import configuration_of
-from tests.interop.managed_router import PATIENCE, ManagedRouter
+from tests.interop.managed_router import PATIENCE, new_router
 from tests.interop.router_configs import configuration, exported
 from tests.interop.xorp_root import assemble_root
-from tests.support.hosts import Network
 from tests.support.rig import BUILD_DIR, SOURCE_DIR
-
-
-def new_router(rig, stock, xorp_root, adapted=True):
-    router = ManagedRouter(rig, Network(rig, 4), stock, xorp_root, adapted)
-    router.add_stub_link("wire")
-    router.add_stub_link("lan")
-    return router
 
 
 def wait_for_static_routes(router):

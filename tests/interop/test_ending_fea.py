@@ -7,9 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.interop.managed_router import ManagedRouter
+from tests.interop.managed_router import new_router
 from tests.interop.router_configs import configuration
-from tests.support.hosts import Network
 from tests.support.rig import eventually
 
 CONNECTION_LOST, TIMED_OUT = 210, 211
@@ -43,9 +42,7 @@ class Caller:
 @pytest.mark.parametrize("kind", LATE_CALLS)
 @pytest.mark.parametrize("told_by", ["signal", "call"])
 def test_a_late_call_waits_until_the_fea_has_gone(rig, stock, xorp_root, told_by, kind):
-    router = ManagedRouter(rig, Network(rig, 4), stock, xorp_root)
-    router.add_stub_link("wire")
-    router.add_stub_link("lan")
+    router = new_router(rig, stock, xorp_root)
     router.boot(configuration(1, []))
     router.wait_until_configured()
     pids = router.daemons()
